@@ -1,0 +1,71 @@
+// Exact counting of a region of the calling program.
+#pragma once
+
+#include <ucontext.h>
+
+#include <cstdint>
+
+#include "translator/event.hpp"
+#include "translator/problem.hpp"
+
+namespace tallis::translator {
+
+struct Thread;
+
+enum class Scope : std::uint8_t {
+    thread,       // the thread that calls start
+    descendants,  // that thread, and the threads and processes that it starts from then on
+    process,      // every thread of the process, and all that they start
+};
+
+// Runs natively and uncounted, on the program's stack, as if a signal had arrived just after the
+// instruction that completed the period. It may call the library and unwind.
+using OverflowHandler = void (*)(Event event, ucontext_t* context, void* user_data);
+
+// Every member must be called under a LibraryCall. Translation begins and ends when the outermost
+// one returns. Any number may run at once in a thread.
+class Measurement {
+public:
+    Measurement(EventMask events, Scope scope) : events_{events}, scope_{scope} {}
+    Measurement(const Measurement&) = delete;
+    Measurement& operator=(const Measurement&) = delete;
+    ~Measurement();
+
+    // Does all of start's work that can fail, so that a start right after it succeeds.
+    [[nodiscard]] Problem prepare();
+    [[nodiscard]] Problem start();
+    void stop();
+
+    // Writes the totals, over all the periods it has run, of this measurement's events alone.
+    // Anything but Problem::none means that they are incomplete.
+    [[nodiscard]] Problem read(Counts& totals);
+
+    // Forgets what was missed so far. For a caller that takes differences from here on.
+    void forget_problems();
+
+    // While stopped. Each start begins a fresh period, in the starting thread alone. A period of 0
+    // removes the handler.
+    void call_every(Event event, std::uint64_t period, OverflowHandler handler, void* user_data);
+
+private:
+    struct Overflow {
+        std::uint64_t period = 0;
+        OverflowHandler handler = nullptr;
+        void* user_data = nullptr;
+    };
+
+    Problem sample(Counts& now);
+
+    EventMask events_;
+    Scope scope_;
+    EventMask overflowing_;
+    Thread* thread_ = nullptr;  // set while running
+    std::uint64_t thread_serial_ = 0;
+    unsigned group_ = 0;
+    std::uint32_t problems_seen_ = 0;
+    Problem problem_ = Problem::none;
+    Counts totals_;  // while running: less the counts at start
+    PerEvent<Overflow> overflows_;
+};
+
+}  // namespace tallis::translator
