@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+    tallis
+    VERSION 0.1.0
+    DESCRIPTION "Performance counters, with or without a PMU"
+    LANGUAGES C CXX ASM)
+
+option(TALLIS_BUILD_TESTS "Build the tests and the examples" OFF)
+option(TALLIS_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TALLIS_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+option(TALLIS_SANITIZE "Build with ASan and UBSan, all but the translator" OFF)
+
+include(cmake/layout.cmake)
+include(cmake/options.cmake)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$"
+   AND EXISTS ${PROJECT_SOURCE_DIR}/src/translator/CMakeLists.txt)
+    add_subdirectory(src/translator)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/CMakeLists.txt)
+    add_subdirectory(src)
+endif()
+
+if(TALLIS_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(TALLIS_BUILD_BENCHMARKS AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+    add_subdirectory(bench)
+endif()

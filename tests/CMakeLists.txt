@@ -1,0 +1,42 @@
+find_package(GTest REQUIRED CONFIG)
+find_package(rapidcheck REQUIRED CONFIG)
+find_package(Threads REQUIRED)
+include(GoogleTest)
+
+# tallis_add_test(NAME SOURCES file... [LIBRARIES target...] [DEPENDS target...] [LABELS label...])
+#
+# A GoogleTest executable, with GoogleMock and RapidCheck; each of its tests is a CTest test.
+# Labels: `slow` runs only in `make test-full`, as does any suite whose name starts with Slow;
+# `unsanitized` cannot run under ASan, and is left out of that build.
+# The sources see TALLIS_BUILD_DIR and TALLIS_SOURCE_DIR, and include helpers from tests/.
+function(tallis_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES;DEPENDS;LABELS")
+    add_executable(${name} ${test_SOURCES})
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    target_compile_definitions(${name} PRIVATE TALLIS_BUILD_DIR="${PROJECT_BINARY_DIR}"
+                                               TALLIS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    # Optimising test code costs far more time than it saves.
+    target_compile_options(${name} PRIVATE -O0)
+    target_link_libraries(${name} PRIVATE tallis_options tallis_sanitizers ${test_LIBRARIES}
+                                          GTest::gmock_main rapidcheck Threads::Threads)
+    if(test_DEPENDS)
+        add_dependencies(${name} ${test_DEPENDS})
+    endif()
+    if(TALLIS_SANITIZE AND "unsanitized" IN_LIST test_LABELS)
+        set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+        return()
+    endif()
+
+    # Discovery flattens lists, so the labels travel as one; CTest matches them by pattern.
+    list(JOIN test_LABELS "+" labels)
+    set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+               PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+    gtest_discover_tests(${name} TEST_FILTER "-Slow*" ${common} LABELS "${name}+${labels}")
+    gtest_discover_tests(${name} TEST_FILTER "Slow*" ${common} LABELS "${name}+${labels}+slow")
+endfunction()
+
+foreach(area core cli install exact)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${area}/CMakeLists.txt)
+        add_subdirectory(${area})
+    endif()
+endforeach()
