@@ -1,0 +1,146 @@
+#!/usr/bin/python3
+"""Times programs natively and under each counting tool, and prints the ratios of CPU time."""
+
+import argparse
+import os
+import resource
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import workloads
+from workloads import START_UP, Workload
+
+NATIVE = "native"
+FIVE_EVENTS = "instructions,branches,loads,stores,fp-operations"
+START_UP_ROUNDS = 10  # for each round of the long programs: one run is too short to time well
+
+# The same for every user: the distribution's own programs, and no seed drawn at random.
+ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0"}
+
+Seconds = dict[str, float]  # by tool
+
+
+class BenchmarkError(Exception):
+    """A run whose time would mean nothing."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    """What goes before a command to count it."""
+
+    prefix: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+def known_tools(tallis: Path) -> dict[str, Tool]:
+    stat = [str(tallis), "stat", "--method", "exact", "-x,", "-e"]
+    cachegrind = ["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
+    return {
+        NATIVE: Tool([]),
+        "tallis": Tool([*stat, "instructions", "--"]),
+        "tallis-avx": Tool([*stat, "instructions", "--"], {"TALLIS_SCHEME": "avx"}),
+        "tallis-five": Tool([*stat, FIVE_EVENTS, "--"]),
+        "cachegrind": Tool(["valgrind", "-q", *cachegrind]),
+    }
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run_once(workload: Workload, tool: Tool) -> tuple[float, bytes]:
+    """The CPU time of the tool and all that it starts, and the program's output."""
+    command = tool.prefix + workload.command
+    settings = {name: value for name, value in os.environ.items() if name.startswith("TALLIS_")}
+    environment = ENVIRONMENT | settings | tool.environment
+    before = children_cpu_seconds()
+    with workload.stdin.open("rb") as stdin:
+        run = subprocess.run(command, stdin=stdin, env=environment, capture_output=True, check=False)
+    if run.returncode != 0 or b"<not " in run.stderr:
+        raise BenchmarkError(
+            f"`{' '.join(command)} < {workload.stdin}` failed or lost its count "
+            f"(status {run.returncode}):\n{run.stderr.decode(errors='replace')}"
+        )
+    return children_cpu_seconds() - before, run.stdout
+
+
+def best_times(workload: Workload, tools: dict[str, Tool], rounds: int) -> Seconds:
+    """Each round runs every tool once, native first, so that a slow spell hits them alike."""
+    times: dict[str, list[float]] = {name: [] for name in tools}
+    outputs = {}
+    for _ in range(rounds):
+        for name, tool in tools.items():
+            seconds, outputs[name] = run_once(workload, tool)
+            if outputs[name] != outputs[NATIVE]:
+                raise BenchmarkError(f"{workload.command[0]} prints something else under {name}")
+            times[name].append(seconds)
+    return {name: min(seconds) for name, seconds in times.items()}
+
+
+def print_row(title: str, cells: list[str]) -> None:
+    print(f"| {title:<8} |", *(f"{cell:>11} |" for cell in cells), flush=True)
+
+
+def print_table(programs: dict[str, Workload], tools: dict[str, Tool], rounds: int) -> None:
+    print_row("program", list(tools))
+    print_row("---", ["---:"] * len(tools))
+    ratios: dict[str, list[float]] = {name: [] for name in tools if name != NATIVE}
+    for program, workload in programs.items():
+        if program == START_UP:
+            continue
+        times = best_times(workload, tools, rounds)
+        for name, column in ratios.items():
+            column.append(times[name] / times[NATIVE])
+        print_row(program, [f"{times[NATIVE]:.2f} s", *(f"{c[-1]:.2f}" for c in ratios.values())])
+    if any(ratios.values()):
+        means = [f"{statistics.geometric_mean(column):.2f}" for column in ratios.values()]
+        print_row("geomean", ["", *means])
+    if START_UP in programs:
+        times = best_times(programs[START_UP], tools, rounds * START_UP_ROUNDS)
+        print_row(START_UP, [f"{seconds * 1000:.1f} ms" for seconds in times.values()])
+
+
+def pick(names: str | None, known: list[str]) -> list[str]:
+    picked = names.split(",") if names else known
+    for name in picked:
+        if name not in known:
+            raise BenchmarkError(f"unknown name '{name}': choose from {', '.join(known)}")
+    return picked
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tallis", type=Path, required=True, help="the command to measure")
+    parser.add_argument("--folder", type=Path, required=True, help="holds fib, matmul and mix")
+    parser.add_argument("--programs", help="names, with commas between (default: all)")
+    parser.add_argument("--tools", help="names, with commas between (default: all)")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each, of which the best counts")
+    parser.add_argument("--commands", action="store_true", help="print the commands; run nothing")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    programs = workloads.prepare(options.folder.resolve())
+    programs = {name: programs[name] for name in pick(options.programs, list(programs))}
+    tools = known_tools(options.tallis.resolve())
+    tools = {name: tools[name] for name in [NATIVE, *pick(options.tools, list(tools))]}
+    if options.commands:
+        for workload in programs.values():
+            print(*workload.command, "<", workload.stdin)
+    else:
+        print_table(programs, tools, options.rounds)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (BenchmarkError, FileNotFoundError) as error:
+        sys.exit(f"overhead.py: {error}")
