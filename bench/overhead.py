@@ -7,11 +7,13 @@ import resource
 import statistics
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import workloads
-from workloads import START_UP, Workload
+from workloads import START_UP, TWO_THREADS, Workload
 
 NATIVE = "native"
 FIVE_EVENTS = "instructions,branches,loads,stores,fp-operations"
@@ -21,6 +23,7 @@ START_UP_ROUNDS = 10  # for each round of the long programs: one run is too shor
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0"}
 
 Seconds = dict[str, float]  # by tool
+Clock = Callable[[], float]
 
 
 class BenchmarkError(Exception):
@@ -52,29 +55,31 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run_once(workload: Workload, tool: Tool) -> tuple[float, bytes]:
-    """The CPU time of the tool and all that it starts, and the program's output."""
+def run_once(workload: Workload, tool: Tool, clock: Clock) -> tuple[float, bytes]:
+    """The time of the tool and all that it starts, and the program's output."""
     command = tool.prefix + workload.command
     settings = {name: value for name, value in os.environ.items() if name.startswith("TALLIS_")}
     environment = ENVIRONMENT | settings | tool.environment
-    before = children_cpu_seconds()
+    before = clock()
     with workload.stdin.open("rb") as stdin:
-        run = subprocess.run(command, stdin=stdin, env=environment, capture_output=True, check=False)
+        run = subprocess.run(command, stdin=stdin, env=environment, capture_output=True)
     if run.returncode != 0 or b"<not " in run.stderr:
         raise BenchmarkError(
             f"`{' '.join(command)} < {workload.stdin}` failed or lost its count "
             f"(status {run.returncode}):\n{run.stderr.decode(errors='replace')}"
         )
-    return children_cpu_seconds() - before, run.stdout
+    return clock() - before, run.stdout
 
 
-def best_times(workload: Workload, tools: dict[str, Tool], rounds: int) -> Seconds:
+def best_times(
+    workload: Workload, tools: dict[str, Tool], rounds: int, clock: Clock = children_cpu_seconds
+) -> Seconds:
     """Each round runs every tool once, native first, so that a slow spell hits them alike."""
     times: dict[str, list[float]] = {name: [] for name in tools}
     outputs = {}
     for _ in range(rounds):
         for name, tool in tools.items():
-            seconds, outputs[name] = run_once(workload, tool)
+            seconds, outputs[name] = run_once(workload, tool, clock)
             if outputs[name] != outputs[NATIVE]:
                 raise BenchmarkError(f"{workload.command[0]} prints something else under {name}")
             times[name].append(seconds)
@@ -90,7 +95,7 @@ def print_table(programs: dict[str, Workload], tools: dict[str, Tool], rounds: i
     print_row("---", ["---:"] * len(tools))
     ratios: dict[str, list[float]] = {name: [] for name in tools if name != NATIVE}
     for program, workload in programs.items():
-        if program == START_UP:
+        if program in (TWO_THREADS, START_UP):
             continue
         times = best_times(workload, tools, rounds)
         for name, column in ratios.items():
@@ -99,6 +104,13 @@ def print_table(programs: dict[str, Workload], tools: dict[str, Tool], rounds: i
     if any(ratios.values()):
         means = [f"{statistics.geometric_mean(column):.2f}" for column in ratios.values()]
         print_row("geomean", ["", *means])
+    if TWO_THREADS in programs:
+        both = programs[TWO_THREADS]
+        one, two = (
+            best_times(workload, tools, rounds, time.perf_counter)
+            for workload in (Workload(both.command[:-1]), both)
+        )
+        print_row(TWO_THREADS, [f"{two[name] / one[name]:.2f}" for name in tools])
     if START_UP in programs:
         times = best_times(programs[START_UP], tools, rounds * START_UP_ROUNDS)
         print_row(START_UP, [f"{seconds * 1000:.1f} ms" for seconds in times.values()])
@@ -118,7 +130,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--folder", type=Path, required=True, help="holds fib, matmul and mix")
     parser.add_argument("--programs", help="names, with commas between (default: all)")
     parser.add_argument("--tools", help="names, with commas between (default: all)")
-    parser.add_argument("--rounds", type=int, default=3, help="runs of each, of which the best counts")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each; the best counts")
     parser.add_argument("--commands", action="store_true", help="print the commands; run nothing")
     options = parser.parse_args()
     if options.rounds < 1:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent
 START_UP = "true"
+TWO_THREADS = "threads"
 
 
 @dataclass(frozen=True)
@@ -58,5 +59,6 @@ def prepare(folder: Path) -> dict[str, Workload]:
         "matmul": Workload([str(folder / "matmul"), "200", "350"]),
         "fib": Workload([str(folder / "fib"), "42"]),
         "mix": Workload([str(folder / "mix"), "12"]),
+        TWO_THREADS: Workload([str(folder / "fib"), "40", "40"]),
         START_UP: Workload(["true"]),
     }
