@@ -1,0 +1,171 @@
+// Whose work a set counts.
+#include <omp.h>
+#include <poll.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include "region.h"
+
+static void work_10(void) {
+    witness(10);
+}
+
+static void work_100(void) {
+    witness(100);
+}
+
+static void* work_1000(void* unused) {
+    witness(1000);
+    return NULL;
+}
+
+// With the two roots that every case takes, that makes 10,000.
+CASE(helper_works_10000) {
+    witness(9998);
+}
+
+// Each kind of worker has its own decimal digit.
+static void work_everywhere(void) {
+    witness(1);
+    ask_bystander(work_10);
+    CHECK(run_in_child(work_100) == 0);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, work_1000, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    pid_t child = 0;
+    char* arguments[] = {program_path, "helper_works_10000", NULL};
+    CHECK(posix_spawn(&child, program_path, NULL, NULL, arguments, environ) == 0);
+    CHECK(wait_for(child) == 0);
+}
+
+static void check_scope(tallis_scope scope, int expected) {
+    start_bystander();
+    tallis_set* set = make_set(WITNESS_EVENT, scope);
+    for (int time = 1; time <= 3; ++time) {
+        start(set);
+        work_everywhere();
+        stop(set);
+        work_everywhere();
+        CHECK_COUNT(set, 0, time * expected);
+    }
+}
+
+CASE(thread_scope_counts_the_thread) {
+    check_scope(TALLIS_SCOPE_THREAD, 1);
+}
+
+CASE(descendants_scope_adds_what_it_starts) {
+    check_scope(TALLIS_SCOPE_DESCENDANTS, 11101);
+}
+
+CASE(process_scope_adds_threads_that_already_run) {
+    check_scope(TALLIS_SCOPE_PROCESS, 11111);
+}
+
+CASE(sets_of_every_scope_run_at_once) {
+    start_bystander();
+    tallis_set* sets[3];
+    for (int scope = 0; scope < 3; ++scope) sets[scope] = make_set(WITNESS_EVENT, scope);
+    for (int scope = 0; scope < 3; ++scope) start(sets[scope]);
+    work_everywhere();
+    for (int scope = 0; scope < 3; ++scope) stop(sets[scope]);
+    CHECK_COUNT(sets[TALLIS_SCOPE_THREAD], 0, 1);
+    CHECK_COUNT(sets[TALLIS_SCOPE_DESCENDANTS], 0, 11101);
+    CHECK_COUNT(sets[TALLIS_SCOPE_PROCESS], 0, 11111);
+}
+
+static volatile long order;
+
+static void* spin_for_orders(void* unused) {
+    for (;;) {
+        while (order == 0) continue;
+        witness(order);
+        order = 0;
+    }
+    return NULL;
+}
+
+static void have_spinner_work(long count) {
+    order = count;
+    while (order != 0) usleep(100);
+}
+
+CASE(process_scope_catches_and_releases_a_thread_that_never_enters_the_kernel) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, spin_for_orders, NULL) == 0);
+    tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_PROCESS);
+    for (int time = 1; time <= 20; ++time) {
+        have_spinner_work(1000);
+        start(set);
+        have_spinner_work(7);
+        CHECK_COUNT(set, 0, time * 7);  // while the thread still runs
+        stop(set);
+    }
+}
+
+static int ends[2];
+
+// Unlike a read, a poll is never restarted after a handler.
+static void* poll_and_work(void* unused) {
+    CHECK(poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, 60000) == 1);
+    return work_1000(NULL);
+}
+
+CASE(process_scope_does_not_interrupt_a_sleeping_thread) {
+    pthread_t thread;
+    CHECK(pipe(ends) == 0 && pthread_create(&thread, NULL, poll_and_work, NULL) == 0);
+    tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_PROCESS);
+    usleep(20000);
+    start(set);
+    stop(set);
+    start(set);
+    CHECK(write(ends[1], "x", 1) == 1 && pthread_join(thread, NULL) == 0);
+    stop(set);
+    CHECK_COUNT(set, 0, 1000);
+}
+
+static void block_everything(void) {
+    sigset_t all;
+    sigfillset(&all);
+    CHECK(pthread_sigmask(SIG_BLOCK, &all, NULL) == 0);
+}
+
+CASE(process_scope_counts_a_thread_that_blocks_signals_or_says_that_it_cannot) {
+    start_bystander();
+    ask_bystander(block_everything);
+    tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_PROCESS);
+    if (tallis_start(set) != TALLIS_OK) skip(tallis_error(set));
+    ask_bystander(work_10);
+    int64_t count = 0;
+    CHECK(tallis_read(set, &count, 1) == TALLIS_INCOMPLETE || count == 10);
+}
+
+enum { matrix_order = 48 };
+typedef double Matrix[matrix_order][matrix_order];
+
+static int64_t count_multiply(int threads) {
+    static Matrix left, right;
+    static volatile Matrix product;
+    tallis_set* set = make_set("double-operations", TALLIS_SCOPE_PROCESS);
+    for (int warm = 0; warm < 2; ++warm) {
+        if (warm) start(set);
+#pragma omp parallel for num_threads(threads) schedule(static)
+        for (int row = 0; row < matrix_order; ++row) {
+            CHECK(omp_get_num_threads() == threads);
+            for (int inner = 0; inner < matrix_order; ++inner) {
+                for (int column = 0; column < matrix_order; ++column) {
+                    const volatile double* factor = &left[row][inner];
+                    product[row][column] += *factor * right[inner][column];
+                }
+            }
+        }
+    }
+    stop(set);
+    return count_of(set, 0);
+}
+
+CASE(a_warm_openmp_pool_gives_the_one_thread_flop_count) {
+    const int64_t flops = 2 * matrix_order * matrix_order * matrix_order;
+    CHECK(count_multiply(2) == flops);
+    CHECK(count_multiply(1) == flops);
+}

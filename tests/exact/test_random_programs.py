@@ -1,0 +1,98 @@
+"""Random instruction sequences leave the native state, and give the oracle's counts."""
+
+import random
+import struct
+import subprocess
+
+import pytest
+
+from machine import EVENTS
+from random_program import STATE, STATE_SIZE, RandomProgram
+from runner import as_command, as_region, assemble, native, slow, stepped
+
+SEEDS = [*range(20), *map(slow, range(20, 200))]
+HOT_ROUNDS = 200
+STORM_ROUNDS = 600
+STORM_MICROSECONDS = 100
+
+# The frame's timer handler (inc, ret) and its restorer (mov, syscall).
+TICK = {"instructions": 4, "branches": 1, "unconditional-branches": 1, "returns": 1, "loads": 2,
+        "stores": 1, "loads-and-stores": 3, "load-bytes": 16, "store-bytes": 8, "system-calls": 1}
+
+
+def request_for(rounds, interval=0):
+    return struct.pack("QQ", rounds, interval)
+
+
+def state_of(run):
+    """By name and offset, so that a failure says which register or word differs."""
+    assert run.status == 0 and len(run.output) == STATE_SIZE + 16, run.errors
+    names = [f"{part}+{offset}" for part, size in STATE.items() for offset in range(0, size, 8)]
+    words = (f"{word:#x}" for word, in struct.iter_unpack("Q", run.output))
+    return dict(zip([*names, "digest"], words))
+
+
+def ticks_of(run):
+    return int.from_bytes(run.output[-8:], "little")
+
+
+class Subject:
+    """One random program, linked statically for commands and dynamically for regions."""
+
+    def __init__(self, seed, folder):
+        self.seed = seed
+        program = RandomProgram(seed)
+        text, options = program.text(), program.linker_options()
+        libc = subprocess.check_output(["gcc", "-print-file-name=libc.so.6"], text=True).strip()
+        self.programs = {
+            as_command: assemble(text, folder / "static", *options),
+            as_region: assemble(text, folder / "dynamic", *options, libc,
+                                "-dynamic-linker", "/lib64/ld-linux-x86-64.so.2"),
+        }
+        self.one_round = {}
+        self.native_states = {}
+        two_rounds = self.step(as_command, 2)
+        self.each_round = {event: two_rounds[event] - self.first_round(as_command)[event]
+                           for event in EVENTS}
+
+    def native_state(self, form, rounds):
+        if (form, rounds) not in self.native_states:
+            run = native([self.programs[form]], stdin=request_for(rounds))
+            self.native_states[form, rounds] = state_of(run)
+        return self.native_states[form, rounds]
+
+    def step(self, form, rounds):
+        run = stepped([self.programs[form]], region=form is as_region, stdin=request_for(rounds))
+        assert state_of(run) == self.native_state(form, rounds), "the oracle changed the program"
+        return run.counts
+
+    def first_round(self, form):
+        if form not in self.one_round:
+            self.one_round[form] = self.step(form, 1)
+        return self.one_round[form]
+
+    def check(self, form, settings, events, rounds, interval=0):
+        run = form([self.programs[form]], settings, events, stdin=request_for(rounds, interval))
+        assert state_of(run) == self.native_state(form, rounds)
+        assert run.counts == {
+            event: self.first_round(form)[event] + (rounds - 1) * self.each_round[event]
+            + ticks_of(run) * TICK.get(event, 0) for event in events}
+        return run
+
+
+@pytest.fixture(scope="module", params=SEEDS, ids=lambda seed: f"seed{seed}")
+def subject(request, tmp_path_factory):
+    return Subject(request.param, tmp_path_factory.mktemp(f"seed{request.param}_"))
+
+
+def test_state_and_counts(subject, form, settings):
+    choices = random.Random(f"{subject.seed} {form.__name__} {settings}")
+    subject.check(form, settings, EVENTS, 1)
+    subject.check(form, settings, ["instructions"], HOT_ROUNDS)
+    subject.check(form, settings, choices.sample(EVENTS[:20], choices.randint(1, 9)), HOT_ROUNDS)
+
+
+def test_storm(subject, form, settings):
+    events = EVENTS if subject.seed % 4 < 2 else ["instructions"]
+    run = subject.check(form, settings, events, STORM_ROUNDS, STORM_MICROSECONDS)
+    assert ticks_of(run) > 0
