@@ -17,6 +17,10 @@ endif()
 
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wimplicit-fallthrough)
 set(cxx_warnings -Wold-style-cast -Wnon-virtual-dtor -Woverloaded-virtual)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 sees overlapping copies in ordinary std::string code.
+    list(APPEND cxx_warnings -Wno-restrict)
+endif()
 if(TALLIS_WARNINGS_AS_ERRORS)
     list(APPEND warnings -Werror)
 endif()

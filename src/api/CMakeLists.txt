@@ -1,0 +1,26 @@
+add_library(tallis SHARED building.cpp counting.cpp handle.cpp)
+add_library(tallis::tallis ALIAS tallis)
+target_include_directories(tallis PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                         $<INSTALL_INTERFACE:include>)
+target_compile_features(tallis INTERFACE cxx_std_20)
+target_link_libraries(tallis PRIVATE tallis_sources)
+
+# now: nothing binds lazily in the middle of a region or a handler.
+# nodelete: translated code and thread-exit hooks point into the library.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(tallis PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs
+                                   LINKER:-Bsymbolic-functions LINKER:--version-script=${exports})
+set_target_properties(tallis PROPERTIES VERSION ${PROJECT_VERSION}
+                                        SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+tallis_ship(tallis ${TALLIS_LIB_DIR} EXPORT tallis)
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tallis DESTINATION include)
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${TALLIS_LIB_DIR}/cmake/tallis)
+install(EXPORT tallis NAMESPACE tallis:: FILE tallisConfig.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(tallisConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tallisConfigVersion.cmake DESTINATION ${package_dir})
+
+configure_file(tallis.pc.in tallis.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tallis.pc DESTINATION ${TALLIS_LIB_DIR}/pkgconfig)

@@ -1,0 +1,198 @@
+#include "core/catalogue.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/presets.hpp"
+
+namespace tallis::core {
+namespace {
+
+std::optional<NativeEvent> find_in(const Source& source, std::string_view name) {
+    for (const NativeEvent& event : source.events())
+        if (same_name(event.name, name) || same_name(event.alias, name)) return event;
+    return source.decode(name);
+}
+
+const Preset* find_preset(const EventName& event) {
+    if (!event.source.empty() || !same_name(event.name.substr(0, 5), "PAPI_")) return nullptr;
+    for (const Preset& preset : presets())
+        if (same_name(preset.name, event.name)) return &preset;
+    return nullptr;
+}
+
+Refusal needs_other_method(Method method) {
+    if (method == Method::exact) {
+        return {Status::conflict, "only a PMU counts it, and this set counts by translation",
+                "count it separately with the hardware method, on a machine that has a PMU"};
+    }
+    return {Status::conflict, "only exact counting serves it, and this set uses the PMU",
+            "use the exact method, which needs an x86-64 processor"};
+}
+
+[[noreturn]] void raise_unknown(const Catalogue& catalogue, std::string_view text,
+                                const EventName& event) {
+    const std::vector<Listing> listings = catalogue.list();
+    std::vector<std::string_view> known;
+    for (const Listing& listing : listings) {
+        known.emplace_back(listing.name);
+        if (!listing.alias.empty()) known.push_back(listing.alias);
+    }
+    std::string fix;
+    for (const std::string_view name : nearest_names(event.name, known))
+        fix.append(fix.empty() ? "try " : ", ").append(name);
+    fix.append(fix.empty() ? "" : "; ").append("`tallis list --all` shows every name");
+    Refusal{Status::unknown_event, "unknown event " + quote(text), fix}.raise();
+}
+
+// Fills in one method's recipe, and the words that describe the event.
+class RecipeBuilder {
+public:
+    RecipeBuilder(const Catalogue& catalogue, Method method, const Target& target,
+                  Definition& definition)
+        : catalogue_{catalogue},
+          method_{method},
+          target_{target},
+          definition_{definition},
+          recipe_{method == Method::exact ? definition.exact : definition.hardware} {}
+
+    void add_formula(std::string_view text, Modes modes) {
+        const ParsedFormula formula = parse_formula(text);
+        for (const Step& step : formula.steps) {
+            if (step.operation == Operation::term)
+                add_event(formula.terms[static_cast<std::size_t>(step.operand)], modes);
+            else
+                recipe_.steps.push_back(step);
+        }
+    }
+
+    void add_event(std::string_view text, Modes modes) {
+        EventName event = parse_event_name(text);
+        if (event.modes == Modes::unspecified) event.modes = modes;
+        if (const Preset* preset = find_preset(event))
+            add_preset(*preset, event.modes);
+        else if (!add_native(event))
+            raise_unknown(catalogue_, text, event);
+    }
+
+private:
+    void add_preset(const Preset& preset, Modes modes) {
+        describe(preset.description, "");
+        const std::string_view formula = method_ == Method::exact ? preset.exact : preset.hardware;
+        if (!formula.empty()) {
+            add_formula(formula, modes);
+        } else if (preset.exact.empty() && preset.hardware.empty()) {
+            refuse({Status::unavailable, "no event that Tallis knows on this processor matches it",
+                    "choose one that `tallis list` shows"});
+        } else {
+            refuse(needs_other_method(method_));
+        }
+    }
+
+    // False if no source knows the name.
+    bool add_native(const EventName& name) {
+        std::optional<NativeEvent> known;
+        std::optional<Refusal> first_refusal;
+        for (const Source* source : catalogue_.sources()) {
+            if (!name.source.empty() && !same_name(name.source, source->name())) continue;
+            std::optional<NativeEvent> event = find_in(*source, name.name);
+            if (!event) continue;
+            if (!known) known = event;
+            if (event->method != Method::automatic && event->method != method_) continue;
+            event->modes = name.modes;
+            if (std::optional<Refusal> refusal = source->check(*event, target_)) {
+                if (!first_refusal) first_refusal = std::move(refusal);
+                continue;
+            }
+            describe(event->description, event->unit);
+            recipe_.steps.push_back({Operation::term, std::ssize(recipe_.counters)});
+            recipe_.counters.push_back({source, std::move(*event)});
+            return true;
+        }
+        if (!known) return false;
+        describe(known->description, known->unit);
+        refuse(first_refusal.value_or(needs_other_method(method_)));
+        return true;
+    }
+
+    void describe(std::string_view description, std::string_view unit) {
+        if (!definition_.description.empty()) return;
+        definition_.description = description;
+        definition_.unit = unit;
+    }
+
+    void refuse(Refusal refusal) {
+        if (!recipe_.refusal) recipe_.refusal = std::move(refusal);
+    }
+
+    const Catalogue& catalogue_;
+    Method method_;
+    const Target& target_;
+    Definition& definition_;
+    Recipe& recipe_;
+};
+
+}  // namespace
+
+std::string Counter::full_name() const {
+    constexpr std::array suffixes{"", ":u", ":k", ":uk"};
+    return std::string{source->name()} + ":::" + event.name +
+           suffixes.at(static_cast<std::size_t>(event.modes));
+}
+
+Origin Recipe::origin() const {
+    Origin least_certain = Origin::exact;
+    for (const Counter& counter : counters)
+        least_certain = std::max(least_certain, counter.event.origin);
+    return least_certain;
+}
+
+std::string Recipe::formula() const {
+    constexpr std::array symbols{"", "", " + ", " - ", " * ", " / "};
+    std::vector<std::string> stack;
+    for (const Step& step : steps) {
+        if (step.operation == Operation::term) {
+            stack.push_back(counters[static_cast<std::size_t>(step.operand)].full_name());
+        } else if (step.operation == Operation::constant) {
+            stack.push_back(std::to_string(step.operand));
+        } else {
+            const std::string right = std::move(stack.back());
+            stack.pop_back();
+            stack.back().append(symbols.at(static_cast<std::size_t>(step.operation))).append(right);
+            if (&step != &steps.back()) stack.back() = '(' + stack.back() + ')';
+        }
+    }
+    return stack.back();
+}
+
+std::vector<Listing> Catalogue::list() const {
+    std::vector<Listing> listings;
+    for (const Source* source : sources_) {
+        for (const NativeEvent& event : source->events()) {
+            const auto repeats = [&](const Listing& listing) { return listing.name == event.name; };
+            if (std::none_of(listings.begin(), listings.end(), repeats))
+                listings.push_back({event.name, event.alias, source->name()});
+        }
+    }
+    for (const Preset& preset : presets())
+        listings.push_back({std::string{preset.name}, "", "preset"});
+    return listings;
+}
+
+Definition Catalogue::define(std::string_view name, std::string_view formula, Method method,
+                             const Target& target) const {
+    Definition definition{.name = std::string{name},
+                          .description = std::string{formula},
+                          .user_formula = std::string{formula}};
+    for (const Method candidate : {Method::hardware, Method::exact}) {
+        if (method != Method::automatic && method != candidate) continue;
+        RecipeBuilder builder{*this, candidate, target, definition};
+        if (formula.empty())
+            builder.add_event(name, Modes::unspecified);
+        else
+            builder.add_formula(formula, Modes::unspecified);
+    }
+    return definition;
+}
+
+}  // namespace tallis::core

@@ -1,0 +1,142 @@
+#include "core/event_name.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/refusal.hpp"
+
+namespace tallis::core {
+namespace {
+
+// Not tolower: the program's locale must not change which event a name means.
+constexpr char folded(char letter) {
+    if (letter == '_') return '-';
+    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+constexpr bool same_letter(char left, char right) {
+    return folded(left) == folded(right);
+}
+
+void check_length(std::string_view what, std::string_view text, std::size_t limit) {
+    if (text.size() <= limit) return;
+    Refusal{Status::invalid, std::string{what} + " is over " + std::to_string(limit) + " bytes",
+            "give only event names, separated by commas"}
+        .raise();
+}
+
+Modes parse_modes(std::string_view letters) {
+    if (letters == "u") return Modes::user;
+    if (letters == "k") return Modes::kernel;
+    return letters == "uk" || letters == "ku" ? Modes::both : Modes::unspecified;
+}
+
+std::size_t edit_distance(std::string_view left, std::string_view right) {
+    std::vector<std::size_t> row(right.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : left) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t column = 1; column < row.size(); ++column) {
+            const std::size_t replaced =
+                diagonal + (same_letter(letter, right[column - 1]) ? 0 : 1);
+            diagonal = row[column];
+            row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+}  // namespace
+
+std::vector<std::string_view> split_event_list(std::string_view list) {
+    check_length("the event list", list, longest_event_list);
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (list.starts_with(byte_order_mark)) list.remove_prefix(byte_order_mark.size());
+
+    std::vector<std::string_view> events;
+    std::size_t begin = 0;
+    bool in_terms = false;
+    for (std::size_t at = 0; at <= list.size(); ++at) {
+        const char letter = at < list.size() ? list[at] : ',';
+        if (letter == '/') in_terms = !in_terms;
+        if (in_terms || (letter != ',' && letter != '\n' && letter != '\r')) continue;
+        const std::string_view event = trimmed(list.substr(begin, at - begin));
+        if (!event.empty()) events.push_back(event);
+        begin = at + 1;
+    }
+    if (in_terms) {
+        Refusal{Status::invalid, quote(list.substr(begin)) + " has a '/' that is never closed",
+                "close it, or remove it"}
+            .raise();
+    }
+    return events;
+}
+
+EventName parse_event_name(std::string_view text) {
+    check_length("an event name", text, longest_event_name);
+    EventName event{.name = trimmed(text)};
+    constexpr std::string_view qualifier = ":::";
+    if (const std::size_t at = event.name.find(qualifier); at != std::string_view::npos) {
+        event.source = event.name.substr(0, at);
+        event.name.remove_prefix(at + qualifier.size());
+    }
+    if (const std::size_t at = event.name.find_last_of(":/"); at != std::string_view::npos) {
+        event.modes = parse_modes(event.name.substr(at + 1));
+        if (event.modes != Modes::unspecified)
+            event.name = event.name.substr(0, event.name[at] == '/' ? at + 1 : at);
+    }
+    if (event.name.empty() || event.name.find_first_of(blanks) != std::string_view::npos) {
+        Refusal{Status::invalid, quote(text) + " is not an event name",
+                "write [source:::]name[:u|:k|:uk], with commas between events"}
+            .raise();
+    }
+    return event;
+}
+
+bool same_name(std::string_view left, std::string_view right) {
+    return std::equal(left.begin(), left.end(), right.begin(), right.end(), same_letter);
+}
+
+bool name_contains(std::string_view name, std::string_view part) {
+    return std::search(name.begin(), name.end(), part.begin(), part.end(), same_letter) !=
+           name.end();
+}
+
+std::vector<std::string_view> nearest_names(std::string_view name,
+                                            std::span<const std::string_view> known) {
+    constexpr std::size_t most = 3;
+    const std::size_t tolerance = std::max<std::size_t>(2, name.size() / 3);
+    std::vector<std::pair<std::size_t, std::string_view>> near;
+    for (const std::string_view candidate : known) {
+        const std::size_t distance = edit_distance(name, candidate);
+        if (distance <= tolerance || (name.size() > 2 && name_contains(candidate, name)))
+            near.emplace_back(distance, candidate);
+    }
+    std::sort(near.begin(), near.end());
+    std::vector<std::string_view> names;
+    for (std::size_t rank = 0; rank < std::min(most, near.size()); ++rank)
+        names.push_back(near[rank].second);
+    return names;
+}
+
+std::string_view trimmed(std::string_view text) {
+    const std::size_t first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos) return {};
+    return text.substr(first, text.find_last_not_of(blanks) + 1 - first);
+}
+
+std::string printable(std::string_view text) {
+    std::string result{text};
+    std::replace_if(
+        result.begin(), result.end(),
+        [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
+    return result;
+}
+
+std::string quote(std::string_view text) {
+    constexpr std::size_t longest = 120;
+    return '\'' + printable(text.substr(0, longest)) + (text.size() > longest ? "...'" : "'");
+}
+
+}  // namespace tallis::core

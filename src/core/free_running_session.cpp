@@ -1,0 +1,47 @@
+#include "core/free_running_session.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tallis::core {
+
+void FreeRunningSession::start() {
+    begin_period();
+    sample(edge_);
+    running_ = true;
+}
+
+void FreeRunningSession::stop() noexcept {
+    std::array<Sample, most_counters> scratch;
+    const std::span now{scratch.data(), totals_.size()};
+    read(now);
+    std::copy(now.begin(), now.end(), totals_.begin());
+    running_ = false;
+    end_period();
+}
+
+void FreeRunningSession::read(std::span<Sample> totals) noexcept {
+    if (!running_) {
+        std::copy(totals_.begin(), totals_.end(), totals.begin());
+        return;
+    }
+    sample(totals);
+    for (std::size_t index = 0; index < totals.size(); ++index) {
+        const Sample now = totals[index];
+        const Sample& edge = edge_[index];
+        Sample& total = totals[index] = totals_[index];
+        if (now.missed != nullptr || edge.missed != nullptr) {
+            total.missed = now.missed != nullptr ? now.missed : edge.missed;
+            continue;
+        }
+        total.count += now.count - edge.count;
+        total.enabled_ns += now.enabled_ns - edge.enabled_ns;
+        total.running_ns += now.running_ns - edge.running_ns;
+    }
+}
+
+void FreeRunningSession::forget_misses() noexcept {
+    for (Sample& total : totals_) total.missed = nullptr;
+}
+
+}  // namespace tallis::core

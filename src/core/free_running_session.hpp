@@ -1,0 +1,31 @@
+// A session over counters that keep running: start and stop are differences of readings.
+#pragma once
+
+#include <vector>
+
+#include "core/source.hpp"
+
+namespace tallis::core {
+
+class FreeRunningSession : public Session {
+public:
+    explicit FreeRunningSession(std::size_t events) : totals_(events), edge_(events) {}
+
+    void start() final;
+    void stop() noexcept final;
+    void read(std::span<Sample> totals) noexcept final;
+    void forget_misses() noexcept final;
+
+private:
+    // Called just before a period's first sample, and just after its last.
+    virtual void begin_period() = 0;
+    virtual void end_period() noexcept {}
+    // The counters' values now, from any origin that stays the same within a period.
+    virtual void sample(std::span<Sample> now) noexcept = 0;
+
+    std::vector<Sample> totals_;  // of the finished periods
+    std::vector<Sample> edge_;    // at the start of the running period
+    bool running_ = false;
+};
+
+}  // namespace tallis::core

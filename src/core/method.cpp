@@ -1,0 +1,64 @@
+#include "core/method.hpp"
+
+#include <cstdlib>
+#include <string>
+
+namespace tallis::core {
+namespace {
+
+std::optional<Refusal> refusal_under(const Request& request, Method method) {
+    const Recipe& recipe = request.definition.under(method);
+    if (recipe.refusal || request.overflow_period == 0) return recipe.refusal;
+    if (recipe.steps.size() == 1 && recipe.counters.size() == 1 &&
+        recipe.counters[0].event.can_overflow)
+        return std::nullopt;
+    return Refusal{Status::unavailable, "it cannot call an overflow handler",
+                   "put the handler on an exact event that is not derived from several"};
+}
+
+}  // namespace
+
+Method parse_method(std::string_view text, std::string_view setting) {
+    for (const Method method : {Method::automatic, Method::hardware, Method::exact})
+        if (same_name(trimmed(text), name_of(method))) return method;
+    Refusal{Status::invalid, std::string{setting} + " is " + quote(text) + ", which is no method",
+            "use auto, hardware or exact"}
+        .raise();
+}
+
+Method method_from_environment() {
+    constexpr const char* variable = "TALLIS_METHOD";
+    const char* text = secure_getenv(variable);
+    if (text == nullptr || trimmed(text).empty()) return Method::automatic;
+    return parse_method(text, variable);
+}
+
+Method choose_method(std::span<const Request> requests, Method asked) {
+    if (asked != Method::automatic) return asked;
+    for (const Request& request : requests) {
+        if (refusal_under(request, Method::hardware) && !refusal_under(request, Method::exact))
+            return Method::exact;
+    }
+    return Method::hardware;
+}
+
+std::optional<Refusal> refusal_of(const Request& request, Method asked, Method chosen) {
+    std::optional<Refusal> refusal = refusal_under(request, chosen);
+    if (!refusal) return std::nullopt;
+    if (asked == Method::automatic) {
+        const auto hardware = refusal_under(request, Method::hardware);
+        const auto exact = refusal_under(request, Method::exact);
+        if (!hardware || !exact) return refusal;
+
+        // Neither method can, so the other events are not to blame.
+        refusal = hardware->status == Status::conflict ? exact : hardware;
+        if (exact->status != Status::conflict && exact != refusal) {
+            refusal->cause += "; and " + exact->cause;
+            refusal->fix += "; or " + exact->fix;
+        }
+    }
+    if (refusal->status == Status::conflict) refusal->status = Status::unavailable;
+    return refusal;
+}
+
+}  // namespace tallis::core

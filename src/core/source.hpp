@@ -1,0 +1,128 @@
+// The interface that every source of events implements.
+#pragma once
+
+#include <sys/types.h>
+
+#include <tallis/types.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/event_name.hpp"
+#include "core/refusal.hpp"
+
+namespace tallis::core {
+
+// The most native events in one set, which bounds the stack that a read needs.
+inline constexpr std::size_t most_counters = 128;
+
+// Means something only to the source that made it.
+struct EventCode {
+    std::uint32_t kind = 0;
+    std::uint64_t config = 0;
+    bool operator==(const EventCode&) const = default;
+};
+
+struct NativeEvent {
+    std::string name;
+    std::string_view alias;
+    std::string description;
+    std::string_view unit;
+    EventCode code;
+    Method method = Method::automatic;  // that of a CPU event; any other works under both
+    Origin origin = Origin::measured;
+    bool can_overflow = false;
+    Modes modes = Modes::unspecified;  // as asked for
+};
+
+struct CommandOptions {
+    bool per_thread = false;
+    bool stable = false;
+    unsigned cpu_level = 3;
+    std::uint64_t seed = 0;
+};
+
+// Whose work is counted: a scope of this process, or else the next program that a forked child of
+// the starting thread executes, with all that it starts.
+struct Target {
+    Scope scope = Scope::thread;
+    std::optional<CommandOptions> command;
+};
+
+// One native event's totals. It has no initializers, so that a read's scratch space costs nothing.
+struct Sample {
+    std::uint64_t count;
+    std::uint64_t enabled_ns;  // above `running_ns` when the event had to share a counter
+    std::uint64_t running_ns;
+    const Reason* missed;  // null if the count is complete
+};
+
+struct ThreadSamples {
+    pid_t thread = 0;
+    std::string name;
+    std::vector<Sample> samples;
+};
+
+using OverflowCallback = std::function<void(void* address, void* context)>;
+
+// The part of a session that must itself start the command that it counts.
+class Launcher {
+public:
+    virtual ~Launcher() = default;
+
+    // execve, for a forked child: returns only on failure, with the errno.
+    virtual int execute(const char* path, char* const* arguments, char* const* environment) = 0;
+    // With CommandOptions::per_thread, oldest first.
+    virtual std::vector<ThreadSamples> threads() = 0;
+};
+
+// Counts some of one source's events. Members that are not noexcept may throw Error.
+class Session {
+public:
+    Session() = default;
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    virtual ~Session() = default;
+
+    // Does what it can of start's work.
+    virtual void prepare() {}
+    // Any thread may start it, and a different one each time.
+    virtual void start() = 0;
+    virtual void stop() noexcept = 0;
+    // The totals over all the periods it has run. In a region, it neither allocates nor locks.
+    virtual void read(std::span<Sample> totals) noexcept = 0;
+    // The caller takes differences from here on, so what was missed before no longer matters.
+    virtual void forget_misses() noexcept = 0;
+
+    // Before the first start, and only for an event that can overflow.
+    virtual void call_every(std::size_t /*event*/, std::uint64_t /*period*/,
+                            const OverflowCallback& /*callback*/) {}
+    virtual Launcher* launcher() { return nullptr; }
+};
+
+class Source {
+public:
+    virtual ~Source() = default;
+
+    [[nodiscard]] virtual std::string_view name() const = 0;
+    // Every event with a fixed name, countable here or not.
+    [[nodiscard]] virtual std::span<const NativeEvent> events() const = 0;
+    // An event whose name spells its encoding, and so is in no list.
+    [[nodiscard]] virtual std::optional<NativeEvent> decode(std::string_view /*name*/) const {
+        return std::nullopt;
+    }
+    [[nodiscard]] virtual std::optional<Refusal> check(const NativeEvent& event,
+                                                       const Target& target) const = 0;
+    // For distinct events that passed the check. Takes nothing from the system yet.
+    [[nodiscard]] virtual std::unique_ptr<Session> open(std::span<const NativeEvent> events,
+                                                        const Target& target) const = 0;
+};
+
+}  // namespace tallis::core

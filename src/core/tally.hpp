@@ -1,0 +1,96 @@
+// The sessions behind a set, and the arithmetic from their totals to its values.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/method.hpp"
+#include "core/source.hpp"
+
+namespace tallis::core {
+
+// An event's value at one moment.
+struct Value {
+    std::int64_t number = 0;
+    const Reason* missed = nullptr;
+    double coverage = 1;
+    std::uint64_t running_ns = 0;  // 0 if its source does not keep time
+};
+
+// The totals of every counter at one moment.
+using Samples = std::array<Sample, most_counters>;
+
+class Tally {
+public:
+    Tally() = default;
+    // A request that `method` cannot count has no counter, and its value means nothing.
+    Tally(std::span<const Request> requests, Method method, const Target& target);
+
+    // That of its CPU events; automatic if it has none.
+    [[nodiscard]] Method method() const { return method_; }
+
+    void prepare();
+    void start();
+    void stop() noexcept;
+
+    void sample(Samples& now) const noexcept {
+        for (const Part& part : parts_) part.session->read({&now[part.first], part.count});
+    }
+    [[nodiscard]] Value value(std::size_t event, const Samples& now) const noexcept {
+        const Slot& slot = slots_[event];
+        Value value = slot.steps.empty() ? counter_value(slot.counter, now) : derive(slot, now);
+        value.number = wrapping_sum(value.number, slot.offset);
+        return value;
+    }
+
+    void forget_misses() noexcept;
+    // From `now` on, events count up from `values`, or from 0 if that is empty.
+    void rebase(const Samples& now, std::span<const std::int64_t> values) noexcept;
+
+    [[nodiscard]] Launcher* launcher() const;
+    // A sample in which every counter but the launcher's is missed.
+    void sample_thread(const ThreadSamples& thread, Samples& now) const;
+
+    static std::int64_t wrapping_sum(std::int64_t left, std::int64_t right) {
+        return static_cast<std::int64_t>(static_cast<std::uint64_t>(left) +
+                                         static_cast<std::uint64_t>(right));
+    }
+
+private:
+    struct Part {
+        std::unique_ptr<Session> session;
+        std::size_t first = 0;
+        std::size_t count = 0;
+    };
+    struct Slot {
+        std::size_t counter = 0;  // if there are no steps
+        std::vector<Step> steps;
+        std::int64_t offset = 0;
+    };
+
+    void open_sessions(std::span<const Counter> counters, const Target& target);
+    void set_overflow(const Request& request, std::size_t event);
+
+    [[nodiscard]] Value counter_value(std::size_t counter, const Samples& now) const noexcept {
+        const Sample& sample = now[counter];
+        const Sample& base = baseline_[counter];
+        const Value value{.number = static_cast<std::int64_t>(sample.count - base.count),
+                          .missed = sample.missed != nullptr ? sample.missed : base.missed,
+                          .running_ns = sample.running_ns - base.running_ns};
+        const std::uint64_t enabled_ns = sample.enabled_ns - base.enabled_ns;
+        return value.running_ns < enabled_ns ? extrapolate(value, enabled_ns) : value;
+    }
+    static Value extrapolate(Value value, std::uint64_t enabled_ns) noexcept;
+    [[nodiscard]] Value derive(const Slot& slot, const Samples& now) const noexcept;
+
+    std::vector<Part> parts_;  // in the order in which they start
+    std::vector<Slot> slots_;
+    std::vector<Sample> baseline_;
+    Method method_ = Method::automatic;
+};
+
+}  // namespace tallis::core

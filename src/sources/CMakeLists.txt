@@ -1,0 +1,21 @@
+add_library(
+    tallis_sources STATIC
+    perf/kernel.cpp
+    perf/named_events.cpp
+    perf/perf_session.cpp
+    perf/perf_source.cpp
+    perf/pmu_probe.cpp
+    registry.cpp
+    usage/usage_source.cpp)
+target_link_libraries(tallis_sources PUBLIC tallis_core)
+
+if(TARGET tallis_translator)
+    target_sources(
+        tallis_sources
+        PRIVATE exact/command_session.cpp
+                exact/exact_source.cpp
+                exact/region_session.cpp
+                exact/vocabulary.cpp)
+    target_compile_definitions(tallis_sources PUBLIC TALLIS_HAS_TRANSLATOR)
+    target_link_libraries(tallis_sources PUBLIC tallis_translator)
+endif()

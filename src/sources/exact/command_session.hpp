@@ -1,0 +1,41 @@
+// Exact counting of one run of a command.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/source.hpp"
+#include "sources/exact/vocabulary.hpp"
+#include "translator/job.hpp"
+
+namespace tallis::sources::exact {
+
+class CommandSession final : public core::Session, private core::Launcher {
+public:
+    CommandSession(std::span<const core::NativeEvent> events, const core::CommandOptions& options);
+
+    void start() override;
+    void stop() noexcept override;
+    void read(std::span<core::Sample> totals) noexcept override;
+    // The translator keeps a job's problem for as long as the job.
+    void forget_misses() noexcept override {}
+    core::Launcher* launcher() override { return this; }
+
+private:
+    int execute(const char* path, char* const* arguments, char* const* environment) override;
+    std::vector<core::ThreadSamples> threads() override;
+
+    void refresh();
+
+    Selection selection_;
+    translator::JobOptions options_;
+    std::optional<translator::Job> job_;
+    bool running_ = false;
+    translator::JobCounts counts_;
+    std::string cause_;
+    core::Reason missed_;
+    std::map<translator::Problem, core::Reason> missed_by_threads_;
+};
+
+}  // namespace tallis::sources::exact

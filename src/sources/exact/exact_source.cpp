@@ -1,0 +1,34 @@
+#include "sources/exact/exact_source.hpp"
+
+#include <atomic>
+
+#include "sources/exact/command_session.hpp"
+#include "sources/exact/region_session.hpp"
+#include "sources/exact/vocabulary.hpp"
+
+namespace tallis::sources {
+
+ExactSource::ExactSource() : events_{exact::named_events()} {}
+
+std::optional<core::Refusal> ExactSource::check(const core::NativeEvent& event,
+                                                const core::Target& /*target*/) const {
+    if (includes_kernel(event.modes)) {
+        return core::Refusal{Status::unavailable, "exact counting sees user mode only",
+                             "drop the modifier"};
+    }
+    // Only success is kept: a later restriction still shows when a session is prepared.
+    static std::atomic<bool> machine_allows{false};
+    if (machine_allows) return std::nullopt;
+    const translator::Problem problem = translator::check_machine();
+    if (problem != translator::Problem::none) return exact::refusal_for(problem);
+    machine_allows = true;
+    return std::nullopt;
+}
+
+std::unique_ptr<core::Session> ExactSource::open(std::span<const core::NativeEvent> events,
+                                                 const core::Target& target) const {
+    if (target.command) return std::make_unique<exact::CommandSession>(events, *target.command);
+    return std::make_unique<exact::RegionSession>(events, target.scope);
+}
+
+}  // namespace tallis::sources

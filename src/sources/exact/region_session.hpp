@@ -1,0 +1,32 @@
+// Exact counting of a region of this program. Every member must be called under a LibraryCall.
+#pragma once
+
+#include <forward_list>
+
+#include "core/source.hpp"
+#include "sources/exact/vocabulary.hpp"
+#include "translator/measurement.hpp"
+
+namespace tallis::sources::exact {
+
+class RegionSession final : public core::Session {
+public:
+    RegionSession(std::span<const core::NativeEvent> events, Scope scope);
+
+    void prepare() override { require(measurement_.prepare()); }
+    void start() override { require(measurement_.start()); }
+    void stop() noexcept override { measurement_.stop(); }
+    void read(std::span<core::Sample> totals) noexcept override;
+    void forget_misses() noexcept override { measurement_.forget_problems(); }
+    void call_every(std::size_t event, std::uint64_t period,
+                    const core::OverflowCallback& callback) override;
+
+private:
+    Selection selection_;
+    translator::Measurement measurement_;
+    translator::Counts counts_;  // kept here, since clearing it would cost as much as the read
+    core::Reason missed_;
+    std::forward_list<core::OverflowCallback> callbacks_;
+};
+
+}  // namespace tallis::sources::exact

@@ -1,0 +1,146 @@
+#include "sources/usage/usage_source.hpp"
+
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <ctime>
+
+#include "core/free_running_session.hpp"
+#include "core/threads.hpp"
+
+namespace tallis::sources {
+namespace {
+
+enum Quantity : std::uint32_t {
+    duration,
+    user_time,
+    system_time,
+    cpu_time,
+    faults,
+    minor_faults,
+    major_faults,
+    context_switches,
+    quantity_count,
+};
+
+using Usage = std::array<std::uint64_t, quantity_count>;
+
+constexpr core::Reason other_thread{"the kernel shows it only to the thread that it counts",
+                                    "read and stop the set in the thread that started it"};
+constexpr core::Reason live_children{
+    "the kernel adds a child process's share only once that has been waited for",
+    "start and read the set while the process has no children"};
+
+std::uint64_t nanoseconds(timeval time) {
+    return static_cast<std::uint64_t>(time.tv_sec * 1'000'000'000 + time.tv_usec * 1000);
+}
+
+std::uint64_t now_on(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return static_cast<std::uint64_t>(time.tv_sec * 1'000'000'000 + time.tv_nsec);
+}
+
+void add_usage(int who, Usage& usage) {
+    // Reading a CPU clock first also brings the times that getrusage reports up to date.
+    if (who != RUSAGE_CHILDREN)
+        usage[cpu_time] +=
+            now_on(who == RUSAGE_THREAD ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID);
+    rusage kernel{};
+    getrusage(who, &kernel);
+    usage[user_time] += nanoseconds(kernel.ru_utime);
+    usage[system_time] += nanoseconds(kernel.ru_stime);
+    if (who == RUSAGE_CHILDREN)
+        usage[cpu_time] += nanoseconds(kernel.ru_utime) + nanoseconds(kernel.ru_stime);
+    usage[minor_faults] += static_cast<std::uint64_t>(kernel.ru_minflt);
+    usage[major_faults] += static_cast<std::uint64_t>(kernel.ru_majflt);
+    usage[faults] = usage[minor_faults] + usage[major_faults];
+    usage[context_switches] += static_cast<std::uint64_t>(kernel.ru_nvcsw + kernel.ru_nivcsw);
+}
+
+bool has_children() {
+    siginfo_t child{};
+    // Not waitid(), which is a cancellation point.
+    return syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL, nullptr) ==
+           0;
+}
+
+class UsageSession final : public core::FreeRunningSession {
+public:
+    UsageSession(std::span<const core::NativeEvent> events, const core::Target& target)
+        : FreeRunningSession{events.size()}, target_{target} {
+        for (const core::NativeEvent& event : events) {
+            quantities_.push_back(event.code.kind);
+            needs_usage_ = needs_usage_ || event.code.kind != duration;
+        }
+    }
+
+private:
+    void begin_period() override { starter_ = core::this_thread(); }
+
+    void sample(std::span<core::Sample> now) noexcept override {
+        Usage usage{};
+        usage[duration] = now_on(CLOCK_MONOTONIC);
+        const core::Reason* missed = needs_usage_ ? gather(usage) : nullptr;
+        for (std::size_t event = 0; event < now.size(); ++event) {
+            const std::uint32_t quantity = quantities_[event];
+            now[event] = {usage[quantity], 0, 0, quantity == duration ? nullptr : missed};
+        }
+    }
+
+    const core::Reason* gather(Usage& usage) const {
+        if (target_.command) {
+            add_usage(RUSAGE_CHILDREN, usage);
+            return nullptr;
+        }
+        if (target_.scope == Scope::thread) {
+            add_usage(RUSAGE_THREAD, usage);
+            return starter_ == core::this_thread() ? nullptr : &other_thread;
+        }
+        const bool pending = has_children();
+        add_usage(RUSAGE_SELF, usage);
+        add_usage(RUSAGE_CHILDREN, usage);
+        return pending ? &live_children : nullptr;
+    }
+
+    core::Target target_;
+    std::vector<std::uint32_t> quantities_;
+    bool needs_usage_ = false;
+    core::ThreadSerial starter_ = core::ThreadSerial::none;
+};
+
+}  // namespace
+
+UsageSource::UsageSource()
+    : events_{
+          {"duration_time", "", "Time on the wall clock", "ns", {duration}},
+          {"user_time", "", "CPU time in user mode", "ns", {user_time}},
+          {"system_time", "", "CPU time in kernel mode", "ns", {system_time}},
+          {"task-clock", "", "CPU time in user and kernel mode", "ns", {cpu_time}},
+          {"page-faults", "faults", "Page faults, in user and kernel mode", "", {faults}},
+          {"minor-faults", "", "Page faults without I/O, in both modes", "", {minor_faults}},
+          {"major-faults", "", "Page faults with I/O, in both modes", "", {major_faults}},
+          {"context-switches", "cs", "Waits and preemptions", "", {context_switches}},
+      } {}
+
+std::optional<core::Refusal> UsageSource::check(const core::NativeEvent& event,
+                                                const core::Target& target) const {
+    if (event.modes != core::Modes::unspecified)
+        return core::Refusal{Status::unavailable, "it is not split by mode", "drop the modifier"};
+    if (event.code.kind != duration && !target.command && target.scope == Scope::descendants) {
+        return core::Refusal{Status::unavailable,
+                             "the kernel does not total it over one thread's descendants",
+                             "use the thread or the process scope"};
+    }
+    return std::nullopt;
+}
+
+std::unique_ptr<core::Session> UsageSource::open(std::span<const core::NativeEvent> events,
+                                                 const core::Target& target) const {
+    return std::make_unique<UsageSession>(events, target);
+}
+
+}  // namespace tallis::sources
