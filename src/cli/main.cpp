@@ -1,0 +1,145 @@
+// The command line. It is the only file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <cstdio>
+#include <span>
+
+#include "cli/command.hpp"
+#include "cli/subcommands.hpp"
+#include "core/method.hpp"
+
+namespace tallis::cli {
+namespace {
+
+void add_method_option(CLI::App& app, std::optional<Method>& method) {
+    app.add_option_function<std::string>(
+           "--method",
+           [&method](const std::string& text) { method = core::parse_method(text, "--method"); },
+           "How to count CPU events (default: TALLIS_METHOD, else auto)")
+        ->type_name("auto|hardware|exact");
+}
+
+// CLI11 would wrap a negative number around, and read 010 as octal.
+template <typename Number>
+CLI::Option* add_number_option(CLI::App& app, const std::string& names, Number& number,
+                               Number least, Number most, const std::string& help) {
+    const auto parse = [&number, names, least, most](std::string_view text) {
+        const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+        if (error == std::errc{} && end == text.end() && number >= least && number <= most) return;
+        core::Refusal{
+            Status::invalid, names.substr(names.find("--")) + " is " + core::quote(text),
+            "give a whole number from " + std::to_string(least) + " to " + std::to_string(most)}
+            .raise();
+    };
+    return app.add_option_function<std::string>(names, parse, help)->type_name("N");
+}
+
+CLI::App* add_stat(CLI::App& app, StatOptions& options) {
+    CLI::App& stat = *app.add_subcommand("stat", "Count a command, with its threads and children");
+    stat.footer("After the options, or after --, come the command and its arguments.");
+    stat.add_option_function<std::string>(
+            "-e,--event", [&](const std::string& list) { options.event_lists.push_back(list); },
+            "Events, separated by commas; may be repeated")
+        ->trigger_on_parse()
+        ->type_name("EVENTS");
+    add_method_option(stat, options.method);
+    CLI::Option* repeat = add_number_option<std::uint64_t>(
+        stat, "-r,--repeat", options.repeats, 1, 1'000'000, "Run N times, and show the means");
+    stat.add_flag("--per-thread", options.run.per_thread, "Show exact events for each thread too")
+        ->excludes(repeat);
+
+    CLI::Option* stable = stat.add_flag("--stable", options.run.stable,
+                                        "Fix the addresses, random bytes and CPU that it sees");
+    add_number_option(stat, "--cpu-level", options.run.cpu_level, 1U, 4U,
+                      "That CPU is x86-64-vN (default: 3)")
+        ->needs(stable);
+    add_number_option<std::uint64_t>(stat, "--seed", options.run.seed, 0, UINT64_MAX,
+                                     "The seed of those bytes (default: 0)")
+        ->needs(stable);
+
+    CLI::Option* json = stat.add_flag("-j,--json", options.json, "Print JSON lines, as perf does");
+    stat.add_option("-x,--field-separator", options.separator, "Print CSV, as perf does")
+        ->type_name("SEPARATOR")
+        ->excludes(json);
+    CLI::Option* output =
+        stat.add_option("-o,--output", options.output, "Write to a file, not to stderr")
+            ->type_name("FILE");
+    stat.add_flag("--append", options.append, "Add to that file")->needs(output);
+    return &stat;
+}
+
+CLI::App* add_list(CLI::App& app, ListOptions& options) {
+    CLI::App& list = *app.add_subcommand("list", "Show the events that can be counted here");
+    list.add_flag("-a,--all", options.all, "Also show the others, with the cause and the fix");
+    list.add_flag("-j,--json", options.json, "Print JSON lines");
+    add_method_option(list, options.method);
+    list.add_option("text", options.pattern, "Only names that hold this text")->type_name("");
+    return &list;
+}
+
+// The command's words never pass through CLI11, which would split [a,b] and take `list` for ours.
+std::size_t start_of_command(const CLI::App& stat, std::span<char* const> words) {
+    const auto takes_value = [&](const std::string& name) {
+        const CLI::Option* option = stat.get_option_no_throw(name);
+        return option != nullptr && option->get_items_expected_max() > 0;
+    };
+    std::size_t at = 2;
+    for (; at < words.size() && words[at][0] == '-'; ++at) {
+        const std::string word = words[at];
+        if (word == "--") break;
+        // In a cluster such as -je, the first letter that takes a value takes the rest, if any.
+        std::size_t letter = 1;
+        while (letter + 1 < word.size() && !takes_value({'-', word[letter]})) ++letter;
+        if (word.starts_with("--") ? takes_value(word)
+                                   : letter + 1 == word.size() && takes_value({'-', word[letter]}))
+            ++at;
+    }
+    return std::min(at, words.size());
+}
+
+int run(int count, char** arguments) {
+    CLI::App app{"Performance counters, with or without a PMU", "tallis"};
+    app.set_version_flag("--version", "tallis " TALLIS_VERSION);
+    app.require_subcommand(0, 1);
+    StatOptions stat_options;
+    ListOptions list_options;
+    const CLI::App* stat = add_stat(app, stat_options);
+    const CLI::App* list = add_list(app, list_options);
+    const CLI::App* doctor =
+        app.add_subcommand("doctor", "Say what this machine can count, and how to fix the rest");
+
+    const std::span words{arguments, static_cast<std::size_t>(count)};
+    const std::size_t own_words =
+        count > 1 && stat->check_name(words[1]) ? start_of_command(*stat, words) : words.size();
+    std::span command = words.subspan(own_words);
+    if (!command.empty() && std::string_view{command[0]} == "--") command = command.subspan(1);
+    stat_options.command.assign(command.begin(), command.end());
+    try {
+        app.parse(static_cast<int>(own_words), arguments);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : own_failure;
+    }
+    if (*stat) return run_stat(stat_options);
+    if (*list) return run_list(list_options);
+    if (*doctor) return run_doctor();
+    std::fputs(app.help().c_str(), stderr);
+    return own_failure;
+}
+
+}  // namespace
+}  // namespace tallis::cli
+
+int main(int count, char** arguments) {
+    const auto report = [](const std::exception& error, int status) {
+        std::fprintf(stderr, "tallis: %s\n", error.what());
+        return status;
+    };
+    try {
+        return tallis::cli::run(count, arguments);
+    } catch (const tallis::cli::CannotRun& error) {
+        return report(error, error.exit_status());
+    } catch (const std::exception& error) {
+        return report(error, tallis::cli::own_failure);
+    }
+}

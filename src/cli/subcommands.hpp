@@ -1,0 +1,43 @@
+// The subcommands. Each returns the exit status, or throws Error.
+#pragma once
+
+#include <tallis/types.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/source.hpp"
+
+namespace tallis::cli {
+
+// As env, nice and timeout use them, to stay clear of a command's own statuses.
+inline constexpr int own_failure = 125;
+inline constexpr int cannot_execute = 126;
+inline constexpr int command_not_found = 127;
+
+struct StatOptions {
+    std::vector<std::string> command;
+    std::vector<std::string> event_lists;
+    std::optional<Method> method;
+    core::CommandOptions run;
+    std::uint64_t repeats = 1;
+    std::optional<std::string> separator;
+    bool json = false;
+    std::optional<std::string> output;
+    bool append = false;
+};
+
+struct ListOptions {
+    std::string pattern;
+    std::optional<Method> method;
+    bool all = false;
+    bool json = false;
+};
+
+int run_stat(const StatOptions& options);
+int run_list(const ListOptions& options);
+int run_doctor();
+
+}  // namespace tallis::cli
