@@ -7,6 +7,7 @@ add_custom_target(
             --tallis ${PROJECT_BINARY_DIR}/${TALLIS_BIN_DIR}/tallis
             --folder ${CMAKE_CURRENT_BINARY_DIR}
     USES_TERMINAL)
+add_dependencies(bench tallis_command)
 
 foreach(program fib matmul mix)
     add_executable(bench_${program} programs/${program}.cpp)
