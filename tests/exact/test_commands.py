@@ -122,8 +122,8 @@ def test_per_thread(settings):
     stat = stat_command([WITNESS], "-x,", "--per-thread")
     run = native([*stat, "--", BUILT / "cases", "helper_named_threads"], settings)
     rows = [line.split(",") for line in run.errors.splitlines()]
-    assert {row[0].rpartition("-")[0]: row[1] for row in rows} == {
-        "cases": "2", "worker-100": "100", "worker-200": "200", "worker-300": "300"}
+    assert {row[0].rsplit("-", 1)[0]: row[1] for row in rows} == {
+        "cases": "2", "worker-100": "100", "worker-200": "200", "worker-300": "300", "total": "602"}
 
 
 stable_level = pytest.mark.skipif(not {"avx2", "bmi2", "fma"} <= CPU_FLAGS,

@@ -71,12 +71,14 @@ class Subject:
             self.one_round[form] = self.step(form, 1)
         return self.one_round[form]
 
+    def predict(self, form, events, rounds, ticks):
+        return {event: self.first_round(form)[event] + (rounds - 1) * self.each_round[event]
+                + ticks * TICK.get(event, 0) for event in events}
+
     def check(self, form, settings, events, rounds, interval=0):
         run = form([self.programs[form]], settings, events, stdin=request_for(rounds, interval))
         assert state_of(run) == self.native_state(form, rounds)
-        assert run.counts == {
-            event: self.first_round(form)[event] + (rounds - 1) * self.each_round[event]
-            + ticks_of(run) * TICK.get(event, 0) for event in events}
+        assert run.counts == self.predict(form, events, rounds, ticks_of(run))
         return run
 
 
@@ -96,3 +98,11 @@ def test_storm(subject, form, settings):
     events = EVENTS if subject.seed % 4 < 2 else ["instructions"]
     run = subject.check(form, settings, events, STORM_ROUNDS, STORM_MICROSECONDS)
     assert ticks_of(run) > 0
+
+
+@pytest.mark.parametrize("region", [False, True], ids=["command", "region"])
+def test_oracle_agrees_with_the_prediction(region, tmp_path):
+    subject, form = Subject(1, tmp_path), as_region if region else as_command
+    run = stepped([subject.programs[form]], region=region, stdin=request_for(4, 5000))
+    assert ticks_of(run) > 0
+    assert run.counts == subject.predict(form, EVENTS, 4, ticks_of(run))
