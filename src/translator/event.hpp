@@ -137,7 +137,6 @@ struct PerEvent {
     constexpr const Value& operator[](Event event) const {
         return values[static_cast<std::size_t>(event)];
     }
-    constexpr bool operator==(const PerEvent&) const = default;
 };
 
 using Counts = PerEvent<std::uint64_t>;

@@ -44,8 +44,10 @@ private:
 
 }  // namespace tallis::translator
 
-#define TALLIS_LIBRARY_CALL \
-    const ::tallis::translator::LibraryCall tallis_library_call { __builtin_frame_address(0) }
+#define TALLIS_LIBRARY_CALL                                       \
+    const ::tallis::translator::LibraryCall tallis_library_call { \
+        __builtin_frame_address(0)                                \
+    }
 
 #else
 #define TALLIS_LIBRARY_CALL static_cast<void>(0)

@@ -54,7 +54,18 @@ private:
         void* user_data = nullptr;
     };
 
-    Problem sample(Counts& now);
+    struct Sample {
+        std::uint32_t problem_count = 0;
+        Problem problem = Problem::none;  // the latest
+        Problem gap = Problem::none;      // why the counts are behind right now
+    };
+
+    // Calls `visit(event, value)` with each event's ever-growing count.
+    template <typename Visitor>
+    Sample sample(Visitor visit);
+    Problem problem_in(const Sample& sample);
+    Problem open_group(Thread& thread);
+    void close_group() const;
 
     EventMask events_;
     Scope scope_;
@@ -62,6 +73,7 @@ private:
     Thread* thread_ = nullptr;  // set while running
     std::uint64_t thread_serial_ = 0;
     unsigned group_ = 0;
+    int group_owner_ = 0;
     std::uint32_t problems_seen_ = 0;
     Problem problem_ = Problem::none;
     Counts totals_;  // while running: less the counts at start

@@ -1,0 +1,84 @@
+find_package(zydis CONFIG REQUIRED)
+find_package(xbyak CONFIG REQUIRED)
+
+# This code runs between the program's instructions, with no thread data of libc's to rely on, and
+# on paths where speed is the product. So it is optimised and left uninstrumented in every build.
+add_library(tallis_translator_options INTERFACE)
+target_compile_options(
+    tallis_translator_options
+    INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O2 -fno-stack-protector -fcf-protection=none -fno-plt
+              -U_FORTIFY_SOURCE -fvisibility=hidden -ffunction-sections>)
+target_link_libraries(tallis_translator_options INTERFACE tallis_options xbyak::xbyak)
+
+add_library(
+    tallis_translator STATIC
+    cache/block_table.cpp
+    cache/code_areas.cpp
+    cache/code_cache.cpp
+    cache/gates.cpp
+    cache/marks.cpp
+    cache/program_code.cpp
+    decode/decoder.cpp
+    decode/weigh_arithmetic.cpp
+    decode/weigh_control.cpp
+    decode/weigh_memory.cpp
+    emit/assembler.cpp
+    emit/branches.cpp
+    emit/counters.cpp
+    emit/fragment_builder.cpp
+    emit/guards.cpp
+    emit/indirect.cpp
+    emit/relocate.cpp
+    emit/run.cpp
+    job.cpp
+    ledger/ledger.cpp
+    loader/elf_file.cpp
+    loader/launch.cpp
+    loader/script_line.cpp
+    platform/memory_map.cpp
+    platform/processor.cpp
+    platform/program_memory.cpp
+    platform/vector_state.cpp
+    problem.cpp
+    region/invitation.cpp
+    region/libc_hooks.cpp
+    region/library_call.cpp
+    region/measurement.cpp
+    region/own_thread.cpp
+    region/start_up.cpp
+    runtime/dispatcher.cpp
+    runtime/gate_path.cpp
+    runtime/interpreter.cpp
+    runtime/overflow.cpp
+    runtime/process.cpp
+    runtime/recover.cpp
+    runtime/settings.cpp
+    runtime/stable.cpp
+    runtime/stable_processor.cpp
+    runtime/stubs.S
+    runtime/thread.cpp
+    runtime/threads.cpp
+    signals/actions.cpp
+    signals/delivery.cpp
+    signals/frame.cpp
+    signals/handler.cpp
+    signals/native_delivery.cpp
+    system/clone.cpp
+    system/lifecycle.cpp
+    system/memory_calls.cpp
+    system/own_program.cpp
+    system/system_calls.cpp)
+set_target_properties(tallis_translator PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_source_files_properties(runtime/gate_path.cpp PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+target_compile_definitions(tallis_translator
+                           PRIVATE TALLIS_LAUNCHER_FROM_MODULE="../${TALLIS_LIBEXEC_DIR}/tallis-run")
+target_link_libraries(tallis_translator PRIVATE tallis_translator_options Zydis::Zydis)
+
+# Position-independent, to leave the usual addresses to the program, and with few shared objects,
+# since every exec pays for loading them.
+add_executable(tallis-run loader/initial_stack.cpp loader/main.cpp)
+set_target_properties(tallis-run PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(tallis-run PRIVATE tallis_translator tallis_translator_options)
+target_link_options(tallis-run PRIVATE -pie -static-libstdc++ -static-libgcc
+                    LINKER:-z,now,--gc-sections,--as-needed)
+tallis_ship(tallis-run ${TALLIS_LIBEXEC_DIR})

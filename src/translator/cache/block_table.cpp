@@ -1,0 +1,90 @@
+#include "translator/cache/block_table.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace tallis::translator {
+namespace {
+
+constexpr std::size_t most_blocks = std::size_t{1} << 21U;
+constexpr std::size_t blocks_for_one_fragment = 2048;
+constexpr std::uint32_t first_mask = 0x1fff;
+
+// Larger potentials would spread the adds over more constants than the data cache should hold.
+constexpr std::int32_t largest_potential = 255;
+
+// The emitted search computes the same.
+std::uint32_t hash_of(Address pc) {
+    std::uint64_t hash = 0;
+    asm("crc32 %1, %0" : "+r"(hash) : "r"(pc));
+    return static_cast<std::uint32_t>(hash);
+}
+
+}  // namespace
+
+BlockTable::BlockTable()
+    : blocks_{most_blocks},
+      potentials_{8 * most_blocks},
+      slots_{4 * most_blocks * sizeof(std::uint32_t)} {}
+
+bool BlockTable::is_mapped() const {
+    return blocks_.is_mapped() && potentials_.is_mapped() && slots_.is_mapped();
+}
+
+bool BlockTable::is_nearly_full() const {
+    return blocks_.room() < blocks_for_one_fragment ||
+           potentials_.room() < blocks_for_one_fragment * Plan::most_lanes;
+}
+
+void BlockTable::clear() {
+    blocks_.resize(1);
+    potentials_.resize(0);
+    slots_.zero();
+    mask_ = first_mask;
+}
+
+Block* BlockTable::find(Address pc, BlockKind kind) const {
+    const std::uint32_t mask = mask_.load(std::memory_order_acquire);
+    for (std::uint32_t probe = hash_of(pc);; ++probe) {
+        const std::uint32_t index =
+            __atomic_load_n(&slots()[mask + (probe & mask)], __ATOMIC_ACQUIRE);
+        if (index == 0) return nullptr;
+        if (Block& block = blocks_[index]; block.pc == pc && block.kind == kind) return &block;
+    }
+}
+
+void BlockTable::insert(const Block& block, std::uint32_t mask) {
+    std::uint32_t* table = slots_.data<std::uint32_t>() + mask;
+    std::uint32_t probe = hash_of(block.pc);
+    while (table[probe & mask] != 0) ++probe;
+    __atomic_store_n(&table[probe & mask], index_of(block), __ATOMIC_RELEASE);
+}
+
+Block& BlockTable::find_or_add(Address pc, BlockKind kind, const Tally& arriving) {
+    if (Block* found = find(pc, kind)) return *found;
+
+    if (blocks_.size() > mask_ / 2) {
+        const std::uint32_t larger = 2 * mask_ + 1;
+        std::for_each(blocks_.begin() + 1, blocks_.end(),
+                      [&](const Block& block) { insert(block, larger); });
+        mask_.store(larger, std::memory_order_release);
+    }
+    const bool is_small = std::ranges::all_of(arriving.amounts(), [](std::int32_t amount) {
+        return std::abs(amount) <= largest_potential;
+    });
+    for (const std::int32_t amount : arriving.amounts()) {
+        potentials_.append(static_cast<std::int16_t>(is_small ? amount : 0));
+    }
+    Block& block = blocks_.append({.pc = pc, .kind = kind});
+    insert(block, mask_);
+    return block;
+}
+
+void BlockTable::load_potential(const Block& block, Tally& potential) const {
+    const std::size_t first = std::size_t{index_of(block) - 1} * potential.size();
+    for (unsigned lane = 0; lane < potential.size(); ++lane) {
+        potential[lane] = potentials_[first + lane];
+    }
+}
+
+}  // namespace tallis::translator

@@ -1,0 +1,70 @@
+// Every way into translated code, found by the program's address.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "translator/emit/slots.hpp"
+#include "translator/emit/tally.hpp"
+#include "translator/platform/mapping.hpp"
+
+namespace tallis::translator {
+
+enum class BlockKind : std::uint8_t {
+    direct,          // for direct branches and the runtime
+    jump_landing,    // for indirect jumps and calls; checks the target first
+    return_landing,  // the same, for returns
+    step,            // one instruction, with no register borrowed
+};
+
+struct Block {
+    Address pc{};
+    CodeOffset code{};           // zero until translated, and once retired
+    CodeOffset stub{};           // where branches go meanwhile
+    std::uint32_t incoming = 0;  // the newest direct branch here
+    BlockKind kind = BlockKind::direct;
+
+    [[nodiscard]] CodeOffset current_code() const {
+        CodeOffset current{};
+        __atomic_load(&code, &current, __ATOMIC_ACQUIRE);
+        return current;
+    }
+    void set_code(CodeOffset offset) { __atomic_store(&code, &offset, __ATOMIC_RELEASE); }
+};
+
+// One thread adds, under the translator's lock, while others and emitted code look up.
+class BlockTable {
+public:
+    BlockTable();
+
+    [[nodiscard]] bool is_mapped() const;
+    [[nodiscard]] bool is_nearly_full() const;
+    void clear();
+
+    [[nodiscard]] Block* find(Address pc, BlockKind kind) const;
+
+    // A block's potential is what is pending whenever control reaches it. A new one takes what the
+    // first branch to it brings, so that this branch, most often the hot one, needs no add.
+    Block& find_or_add(Address pc, BlockKind kind, const Tally& arriving);
+    void load_potential(const Block& block, Tally& potential) const;
+
+    [[nodiscard]] std::uint32_t index_of(const Block& block) const {
+        return static_cast<std::uint32_t>(&block - blocks_.begin());
+    }
+    Block& operator[](std::uint32_t index) const { return blocks_[index]; }
+
+    // For the emitted search. Slot `mask + (hash & mask)` holds a block's index, or 0: each larger
+    // table follows the last, so that a reader never sees one vanish.
+    [[nodiscard]] const std::uint32_t* slots() const { return slots_.data<std::uint32_t>(); }
+    [[nodiscard]] const void* mask_address() const { return &mask_; }
+
+private:
+    void insert(const Block& block, std::uint32_t mask);
+
+    Pool<Block> blocks_;
+    Pool<std::int16_t> potentials_;
+    Mapping slots_;
+    std::atomic<std::uint32_t> mask_ = 0;
+};
+
+}  // namespace tallis::translator

@@ -1,0 +1,66 @@
+#include "translator/cache/code_areas.hpp"
+
+#include "translator/platform/memory_map.hpp"
+#include "translator/platform/program_memory.hpp"
+
+namespace tallis::translator {
+
+std::optional<CodeArea> CodeAreas::ask_kernel(Address address) const {
+    if (!is_readable(address, 1)) return std::nullopt;
+    MemoryMap map;
+    if (!map.is_open()) {
+        // No /proc, or no free descriptor. Checking the bytes on every run is right for any page.
+        const Address page = align_down(address, page_size);
+        return CodeArea{{page, page + page_size}, true};
+    }
+    while (const std::optional<MappedArea> area = map.next()) {
+        if (area->range.end <= address) continue;
+        if (!area->range.contains(address) || !area->executable) break;
+        const bool anonymous = area->inode == 0 && area->name != "[vdso]";
+        const bool in_memory_file =
+            area->name.starts_with("/memfd:") || area->name.starts_with("/dev/shm/");
+        return CodeArea{area->range, area->writable || area->shared || in_memory_file ||
+                                         (anonymous && !sees_every_call_)};
+    }
+    return std::nullopt;
+}
+
+std::optional<CodeArea> CodeAreas::find(Address address) {
+    for (CodeArea& area : known_) {
+        if (!area.range.contains(address)) continue;
+        std::swap(area, known_[0]);  // the next search is most often for the same one
+        return known_[0];
+    }
+    const std::optional<CodeArea> area = ask_kernel(address);
+    if (area) {
+        forget(area->range);
+        known_.append(*area);
+    }
+    return area;
+}
+
+AddressRange CodeAreas::known_at(Address address) const {
+    for (const CodeArea& area : known_) {
+        if (area.range.contains(address)) return area.range;
+    }
+    return {};
+}
+
+bool CodeAreas::forget(AddressRange range) {
+    if (range.begin >= range.end) return false;
+    bool any = false;
+    for (std::size_t index = known_.size(); index-- > 0;) {
+        const CodeArea area = known_[index];
+        if (!area.range.overlaps(range)) continue;
+        any = true;
+        known_[index] = known_[known_.size() - 1];
+        known_.resize(known_.size() - 1);
+        for (const AddressRange rest : {AddressRange{area.range.begin, range.begin},
+                                        AddressRange{range.end, area.range.end}}) {
+            if (rest.begin < rest.end) known_.append({rest, area.changeable});
+        }
+    }
+    return any;
+}
+
+}  // namespace tallis::translator

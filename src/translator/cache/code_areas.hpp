@@ -1,0 +1,41 @@
+// The executable parts of the address space that code has been translated from.
+#pragma once
+
+#include <optional>
+
+#include "translator/platform/mapping.hpp"
+
+namespace tallis::translator {
+
+struct CodeArea {
+    AddressRange range;
+    bool changeable = false;  // with no system call that we would see
+};
+
+class CodeAreas {
+public:
+    // Where not every system call is seen, memory with no file behind it is never trusted.
+    explicit CodeAreas(bool sees_every_call) : sees_every_call_{sees_every_call} {}
+
+    [[nodiscard]] bool is_mapped() const { return known_.is_mapped(); }
+
+    // Nothing if the address cannot be executed, or cannot be read.
+    std::optional<CodeArea> find(Address address);
+
+    // Empty unless code has been read there.
+    [[nodiscard]] AddressRange known_at(Address address) const;
+
+    // Returns whether any of it was known.
+    bool forget(AddressRange range);
+
+    [[nodiscard]] bool is_nearly_full() const { return known_.room() < 16; }
+    void clear() { known_.resize(0); }
+
+private:
+    [[nodiscard]] std::optional<CodeArea> ask_kernel(Address address) const;
+
+    bool sees_every_call_;
+    Pool<CodeArea> known_{1U << 17U};
+};
+
+}  // namespace tallis::translator

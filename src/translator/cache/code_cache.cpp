@@ -1,0 +1,176 @@
+#include "translator/cache/code_cache.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "translator/cache/marks.hpp"
+
+namespace tallis::translator {
+namespace {
+
+// More than the largest fragment takes, in any one area.
+constexpr std::size_t slack = std::size_t{2} << 20U;
+constexpr std::size_t table_slack = 4096;
+constexpr std::size_t remembered_constants = 8192;
+
+}  // namespace
+
+CodeCache::CodeCache(const Plan& plan, std::size_t capacity, Address hint)
+    : plan_{plan},
+      capacity_{capacity},
+      side_size_{value_of(align_up(Address{capacity / 4 + slack}, slack))},
+      memory_{2 * side_size_ + capacity + slack, PROT_READ | PROT_WRITE | PROT_EXEC, hint},
+      fragments_{capacity / 128 + 2 * table_slack},
+      marks_{capacity / 2 + 2 * slack},
+      labels_{capacity / 32 + 2 * table_slack},
+      branches_{capacity / 32 + 2 * table_slack},
+      stub_owners_{side_size_ / stub_size},
+      recent_constants_{remembered_constants * sizeof(CodeOffset)} {}
+
+bool CodeCache::is_mapped() const {
+    return memory_.is_mapped() && blocks_.is_mapped() && jump_landings_.is_mapped() &&
+           return_landings_.is_mapped() && fragments_.is_mapped() && marks_.is_mapped() &&
+           labels_.is_mapped() && branches_.is_mapped() && stub_owners_.is_mapped() &&
+           recent_constants_.is_mapped();
+}
+
+bool CodeCache::is_nearly_full() const {
+    return static_cast<std::size_t>(free_code_) > 2 * side_size_ + capacity_ ||
+           constants_size_ + slack > side_size_ || marks_.room() < slack ||
+           blocks_.is_nearly_full() ||
+           std::min({fragments_.room(), labels_.room(), branches_.room(), stub_owners_.room()}) <
+               table_slack;
+}
+
+void CodeCache::clear() {
+    constants_size_ = 64;
+    free_code_ = CodeOffset{static_cast<std::uint32_t>(2 * side_size_)};
+    has_retired_ = false;
+    blocks_.clear();
+    fragments_.resize(0);
+    marks_.resize(0);
+    labels_.resize(0);
+    branches_.resize(1);
+    stub_owners_.resize(0);
+    recent_constants_.zero();
+}
+
+Address CodeCache::constant(std::span<const std::int64_t> words) {
+    std::uint64_t hash = words.size();
+    for (const std::int64_t word : words) {
+        hash = (hash + static_cast<std::uint64_t>(word)) * 0x9e37'79b9'7f4a'7c15;
+    }
+    const std::size_t size = words.size_bytes();
+    CodeOffset& known = recent_constants_.data<CodeOffset>()[(hash >> 40U) % remembered_constants];
+    if (known == CodeOffset{} || static_cast<std::size_t>(known) + size > constants_size_ ||
+        !std::ranges::equal(words,
+                            std::span{pointer_to<std::int64_t>(address(known)), words.size()})) {
+        known = offset_of(align_up(range().begin + constants_size_, size));
+        std::ranges::copy(words, pointer_to<std::int64_t>(address(known)));
+        constants_size_ = static_cast<std::size_t>(known) + size;
+    }
+    return address(known);
+}
+
+CodeOffset CodeCache::add_stub(Block& block) {
+    block.stub = offset_of(range().begin + side_size_ + stub_owners_.size() * stub_size);
+    stub_owners_.append(blocks_.index_of(block));
+    return block.stub;
+}
+
+void CodeCache::add_branch(CodeOffset displacement, Block& target) {
+    branches_.append({displacement, target.incoming});
+    target.incoming = branches_.size() - 1;
+}
+
+// Other threads may be running these branches. No displacement crosses a cache line, so they see
+// the old target or the new one.
+void CodeCache::point_branches(Block& block, CodeOffset target) {
+    for (std::uint32_t* link = &block.incoming; *link != 0;) {
+        Branch& branch = branches_[*link];
+        const Address field = address(branch.displacement);
+        const auto distance = static_cast<std::uint32_t>(address(target) - (field + 4));
+        asm volatile("movl %1, %0" : "=m"(*pointer_to<std::uint32_t>(field)) : "r"(distance));
+        if (has_retired_ && fragment_at(branch.displacement).retired) {
+            *link = branch.next;
+        } else {
+            link = &branch.next;
+        }
+    }
+}
+
+void CodeCache::commit(Fragment fragment, const std::uint8_t* marks_end,
+                       std::span<const BlockLabel> labels) {
+    fragment.marks = marks_.size();
+    fragment.marks_end = static_cast<std::uint32_t>(marks_end - marks_.begin());
+    fragment.labels = labels_.size();
+    marks_.resize(fragment.marks_end);
+    fragments_.append(fragment);
+    free_code_ = fragment.code_end;
+
+    // A forward branch within the fragment goes nowhere until its label's turn, so the last go
+    // first.
+    std::for_each(labels.rbegin(), labels.rend(), [&](const BlockLabel& label) {
+        Block& block = *label.block;
+        labels_.append(blocks_.index_of(block));
+        block.set_code(label.code);
+        point_branches(block, label.code);
+        if (block.kind == BlockKind::jump_landing || block.kind == BlockKind::return_landing) {
+            landings(block.kind)[block.pc] = address(label.code);
+        }
+    });
+}
+
+Fragment& CodeCache::fragment_at(CodeOffset site) const {
+    const std::span all = fragments();
+    return *(std::ranges::upper_bound(all, site, {}, &Fragment::code) - 1);
+}
+
+Position CodeCache::position_at(CodeOffset site) const {
+    Position position{.pending = Tally{plan_}};
+    const auto offset = static_cast<std::uint32_t>(site);
+    if (offset < 2 * side_size_) {
+        const Block& block = blocks_[stub_owners_[(offset - side_size_) / stub_size]];
+        position.pc = block.pc;
+        blocks_.load_potential(block, position.pending);
+        return position;
+    }
+
+    const Fragment& fragment = fragment_at(site);
+    const Address start = address(fragment.code);
+    const std::span marks{&marks_[fragment.marks], &marks_[fragment.marks_end]};
+    const auto within = static_cast<std::uint32_t>(address(site) - start);
+    Address reached = start + replay_marks(marks, within, position);
+    // The copy is decoded, since the program's own code may have changed.
+    while (position.stage == Stage::copied && reached < address(site)) {
+        Instruction instruction;
+        decode(position.pc, {pointer_to(reached), longest_instruction}, plan_.decode_needs(),
+               instruction);
+        if (instruction.length == 0) die("translated code is corrupt");
+        position.pending += instruction.weights;
+        position.pc = instruction.next();
+        reached = reached + instruction.length;
+    }
+    return position;
+}
+
+std::span<const std::uint32_t> CodeCache::labels_of(const Fragment& fragment) const {
+    const Fragment* next = &fragment + 1;
+    return {&labels_[fragment.labels],
+            next == fragments_.end() ? labels_.end() : &labels_[next->labels]};
+}
+
+// True if there are branches to send elsewhere.
+bool CodeCache::unpublish(Block& block, Fragment& fragment) {
+    fragment.retired = has_retired_ = true;
+    const AddressRange code{address(fragment.code), address(fragment.code_end)};
+    if (block.kind == BlockKind::jump_landing || block.kind == BlockKind::return_landing) {
+        LandingTable& table = landings(block.kind);
+        if (code.contains(table[block.pc])) table[block.pc] = table.miss();
+    }
+    if (!code.contains(address(block.code))) return false;
+    block.set_code({});
+    return block.incoming != 0;
+}
+
+}  // namespace tallis::translator

@@ -1,0 +1,34 @@
+// A fragment's positions, stored as a stream of differences. They are written for every fragment
+// and read for few, so they favour size and writing speed.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "translator/cache/position.hpp"
+
+namespace tallis::translator {
+
+class MarkWriter {
+public:
+    MarkWriter(std::uint8_t* out, const Position& first) : out_{out}, last_{first} {}
+
+    // The position holds from `offset` bytes into the fragment, up to the next mark.
+    void write(std::uint32_t offset, const Position& position);
+    [[nodiscard]] std::uint8_t* end() const { return out_; }
+
+private:
+    void put(std::uint64_t number);
+    void put_signed(std::int64_t number);
+
+    std::uint8_t* out_;
+    std::uint32_t last_offset_ = 0;
+    Position last_;
+};
+
+// Moves `position` from the writer's first one to that of the last mark at or before `offset`.
+// Returns the mark's own offset.
+std::uint32_t replay_marks(std::span<const std::uint8_t> marks, std::uint32_t offset,
+                           Position& position);
+
+}  // namespace tallis::translator

@@ -1,0 +1,44 @@
+// What an address in the code cache means: enough to rebuild the program's exact state there.
+#pragma once
+
+#include <cstdint>
+
+#include "translator/emit/tally.hpp"
+
+namespace tallis::translator {
+
+// What is left to undo or finish. "Scratch" is rcx and r11, whose values are then in their slots.
+enum class Stage : std::uint8_t {
+    settled,          // nothing
+    copied,           // nothing, and the bytes from here on are the program's own
+    base_spilled,     // one register stands in for RIP
+    scratch_spilled,  //
+    called,           // our return address is on the stack
+    called_spilled,   // both of the last two
+
+    // Past the point of no return: the program's PC is in r11, and scratch is spilled.
+    transferring,
+    landing_pushed,   // a landing has taken the place of the popped return address
+    landing_popped,   // and is still there, below the stack pointer
+    searching,        // rax is spilled too
+    searching_flags,  // and so are the flags
+
+    resuming,  // the PC is on top of the stack, as a gate is about to return
+};
+
+struct Position {
+    Address pc{};
+    Stage stage = Stage::settled;
+    Register base = Register::none;  // with Stage::base_spilled
+
+    // A bit for each borrowed register that holds the program's value for now, and for each that
+    // holds more of it than the low 128 bits.
+    std::uint8_t lent = 0;
+    std::uint8_t lent_whole = 0;
+
+    Tally pending;  // the true counts, less the counters
+};
+
+inline constexpr std::uint8_t all_lent = (1U << Plan::most_borrowed) - 1;
+
+}  // namespace tallis::translator

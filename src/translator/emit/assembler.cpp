@@ -1,0 +1,141 @@
+#include "translator/emit/assembler.hpp"
+
+#include <cstring>
+
+namespace tallis::translator {
+namespace {
+
+// Xbyak spells conditions in its method names, and takes only its own labels for jrcxz.
+constexpr std::uint8_t short_jcc = 0x70;
+constexpr std::uint8_t short_jmp = 0xeb;
+constexpr std::uint8_t two_byte_opcode = 0x0f;
+constexpr std::uint8_t near_jcc = 0x80;
+constexpr std::uint8_t near_jmp = 0xe9;
+constexpr std::uint8_t near_call = 0xe8;
+constexpr std::uint8_t jrcxz_opcode = 0xe3;
+
+constexpr std::size_t cache_line = 64;
+
+}  // namespace
+
+Assembler::Assembler(CodeCache& cache)
+    : CodeGenerator{cache.range().size(), pointer_to(cache.range().begin)}, cache_{cache} {}
+
+void Assembler::begin_fragment() {
+    fragment_start_ = cache_.free_code();
+    setSize(static_cast<std::size_t>(fragment_start_));
+    position_ = {.pending = Tally{plan()}};
+    marks_.emplace(cache_.free_marks(), position_);
+}
+
+void Assembler::commit_fragment(const Fragment& fragment, std::span<const BlockLabel> labels) {
+    Fragment placed = fragment;
+    placed.code = fragment_start_;
+    placed.code_end = here();
+    cache_.commit(placed, marks_->end(), labels);
+}
+
+void Assembler::mark(Stage stage) {
+    position_.stage = stage;
+    marks_->write(static_cast<std::uint32_t>(getSize() - static_cast<std::size_t>(fragment_start_)),
+                  position_);
+}
+
+Address Assembler::copy(const Instruction& instruction) {
+    if (position_.stage == Stage::settled) mark(Stage::copied);
+    const Address copied = cache_.address(here());
+    std::memcpy(pointer_to(copied), instruction.bytes.data(), instruction.bytes.size());
+    setSize(getSize() + instruction.length);
+    position_.pc = instruction.next();
+    position_.pending += instruction.weights;
+    return copied;
+}
+
+Xbyak::Address Assembler::slot(std::size_t offset, const Xbyak::AddressFrame& size) {
+    putSeg(gs);
+    return size[Xbyak::RegExp{offset}];
+}
+
+bool Assembler::can_reach(Address address) const {
+    return fits_32_bits(address - cache_.range().begin) &&
+           fits_32_bits(address - cache_.range().end);
+}
+
+void Assembler::spill_scratch() {
+    end_copying();
+    mov(slot(offsetof(Slots, saved_rcx)), rcx);
+    mov(slot(offsetof(Slots, saved_r11)), r11);
+    mark(Stage::scratch_spilled);
+}
+
+void Assembler::restore_scratch() {
+    mov(rcx, slot(offsetof(Slots, saved_rcx)));
+    mov(r11, slot(offsetof(Slots, saved_r11)));
+    mark();
+}
+
+void Assembler::exit_to_runtime(ExitReason reason) {
+    const Exit exit{reason, here()};
+    mov(slot(offsetof(Slots, exit), dword), static_cast<std::int32_t>(exit.word()));
+    jmp(slot(offsetof(Slots, leave)));
+}
+
+Xbyak::Address Assembler::landing_entry(BlockKind kind) {
+    mov(rcx, cache_.landings(kind).index_base());
+    mov(cx, r11w);
+    return qword[rcx * 8];
+}
+
+CodeOffset Assembler::open_jump(std::optional<std::uint8_t> condition) {
+    const std::size_t within_line = (getSize() + (condition ? 2 : 1)) % cache_line;
+    if (within_line + 4 > cache_line) nop(cache_line - within_line);
+    if (condition) db(two_byte_opcode);
+    return open_branch(condition ? near_jcc + *condition : near_jmp);
+}
+
+CodeOffset Assembler::open_fixed_jump() {
+    return open_branch(near_jmp);
+}
+
+CodeOffset Assembler::open_call() {
+    return open_branch(near_call);
+}
+
+CodeOffset Assembler::open_branch(int opcode) {
+    db(opcode);
+    const CodeOffset displacement = here();
+    dd(0);
+    return displacement;
+}
+
+void Assembler::aim(CodeOffset displacement, CodeOffset target) {
+    const auto field = static_cast<std::size_t>(displacement);
+    rewrite(field, static_cast<std::size_t>(target) - (field + 4), 4);
+}
+
+void Assembler::jump_back(std::optional<std::uint8_t> condition, CodeOffset target) {
+    const std::size_t distance = getSize() + 2 - static_cast<std::size_t>(target);
+    if (distance > 128) {
+        aim(open_jump(condition), target);
+        return;
+    }
+    db(condition ? short_jcc + *condition : short_jmp);
+    db(-static_cast<int>(distance));
+}
+
+CodeOffset Assembler::open_jump_unless_rcx_is_zero() {
+    db(jrcxz_opcode);
+    db(fixed_jump_size);
+    return open_fixed_jump();
+}
+
+CodeOffset Assembler::stub_of(Block& block) {
+    if (block.stub != CodeOffset{}) return block.stub;
+    const std::size_t resume_at = getSize();
+    setSize(static_cast<std::size_t>(cache_.add_stub(block)));
+    exit_to_runtime(ExitReason::unlinked);
+    setSize(resume_at);
+    return block.stub;
+}
+
+}  // namespace tallis::translator

@@ -1,0 +1,83 @@
+// Xbyak over the code cache, keeping a record of what each emitted instruction means.
+#pragma once
+
+#define XBYAK_NO_OP_NAMES
+#include <xbyak/xbyak.h>
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "translator/cache/code_cache.hpp"
+#include "translator/cache/marks.hpp"
+#include "translator/emit/slots.hpp"
+
+namespace tallis::translator {
+
+// Only its constructor uses the heap. Xbyak's labels would, so jumps are resolved here instead.
+class Assembler : public Xbyak::CodeGenerator {
+public:
+    explicit Assembler(CodeCache& cache);
+
+    CodeCache& cache() { return cache_; }
+    [[nodiscard]] const Plan& plan() const { return cache_.plan(); }
+    [[nodiscard]] CodeOffset here() const {
+        return CodeOffset{static_cast<std::uint32_t>(getSize())};
+    }
+
+    void begin_fragment();
+    void commit_fragment(const Fragment& fragment, std::span<const BlockLabel> labels);
+
+    // What holds at the next instruction. Whoever changes it calls mark() before emitting more.
+    Position& position() { return position_; }
+    void mark(Stage stage = Stage::settled);
+
+    // Appends the program's own instruction, and moves the position past it. Returns the copy.
+    Address copy(const Instruction& instruction);
+    // Must come between a copy and an instruction of ours.
+    void end_copying() {
+        if (position_.stage == Stage::copied) mark();
+    }
+
+    // Emits the GS prefix, so it belongs in the arguments of the instruction that uses it.
+    Xbyak::Address slot(std::size_t offset, const Xbyak::AddressFrame& size);
+    Xbyak::Address slot(std::size_t offset) { return slot(offset, ptr); }
+    [[nodiscard]] bool can_reach(Address address) const;
+    [[nodiscard]] Xbyak::Address near(Address address) const {
+        return ptr[rip + pointer_to<const void>(address)];
+    }
+
+    void spill_scratch();
+    void restore_scratch();
+    void exit_to_runtime(ExitReason reason);
+
+    // With the target in r11, returns the entry that guesses its landing. Uses rcx.
+    Xbyak::Address landing_entry(BlockKind kind);
+
+    // These end in a 32-bit displacement for aim() to fill, and return where it is.
+    CodeOffset open_jump(std::optional<std::uint8_t> condition = std::nullopt);
+    CodeOffset open_fixed_jump();  // never padded, and so never aimed again while it may run
+    CodeOffset open_call();
+    static constexpr int fixed_jump_size = 5;
+    void aim(CodeOffset displacement, CodeOffset target);
+
+    void jump_back(std::optional<std::uint8_t> condition, CodeOffset target);
+    // Returns the displacement of a jump taken unless rcx is 0. Flags are neither read nor written.
+    CodeOffset open_jump_unless_rcx_is_zero();
+
+    CodeOffset stub_of(Block& block);
+
+private:
+    CodeOffset open_branch(int opcode);
+
+    CodeCache& cache_;
+    CodeOffset fragment_start_{};
+    Position position_;
+    std::optional<MarkWriter> marks_;
+};
+
+inline Xbyak::Reg64 named(Register name) {
+    return Xbyak::Reg64{static_cast<int>(name)};
+}
+
+}  // namespace tallis::translator

@@ -1,0 +1,215 @@
+// FragmentBuilder's rules for branches, calls and returns.
+#include <algorithm>
+
+#include "translator/cache/gates.hpp"
+#include "translator/emit/fragment_builder.hpp"
+
+namespace tallis::translator {
+
+using namespace Xbyak::util;  // NOLINT(google-build-using-namespace): the registers' names
+
+FragmentBuilder::Edge FragmentBuilder::edge_of(const Instruction& branch) {
+    Edge edge{branch.target, Tally{cache_.plan()},
+              code_.gate_at(branch.target, run_.area()).has_value()};
+    if (edge.enters_gate) return edge;
+    edge.adds += branch.weights;
+    if (branch.is_conditional()) {
+        edge.adds.add(Event::not_taken_branches, -1);
+        edge.adds.add(Event::taken_branches, 1);
+    }
+    return edge;
+}
+
+// Counts now, so that the edge arrives with just its target's potential pending. That keeps adds
+// off the edges themselves, where they would need a jump of their own.
+Block& FragmentBuilder::prepare_edge(const Edge& edge) {
+    Tally tally = out_.position().pending;
+    tally += edge.adds;
+    Block& block = cache_.blocks().find_or_add(edge.target, BlockKind::direct, tally);
+    cache_.blocks().load_potential(block, tally);
+    tally -= edge.adds;
+    counters_.reclaim();
+    counters_.settle(tally);
+    return block;
+}
+
+void FragmentBuilder::branch_to(Block& block, std::optional<std::uint8_t> condition) {
+    out_.end_copying();
+    const std::span placed = std::span{labels_}.first(label_count_);
+    if (const auto label = std::ranges::find(placed, &block, &BlockLabel::block);
+        label != placed.end()) {
+        out_.jump_back(condition, label->code);
+        return;
+    }
+    const CodeOffset displacement = out_.open_jump(condition);
+    out_.aim(displacement, block.code != CodeOffset{} ? block.code : out_.stub_of(block));
+    cache_.add_branch(displacement, block);
+}
+
+void FragmentBuilder::follow(const Edge& edge) {
+    out_.end_copying();
+    if (edge.enters_gate)
+        out_.mov(out_.slot(offsetof(Slots, last_branch), dword), last_branch::none);
+    if (!stepping_) {
+        branch_to(prepare_edge(edge));
+        return;
+    }
+    out_.position().pc = edge.target;
+    out_.position().pending += edge.adds;
+    out_.mark();
+    out_.exit_to_runtime(ExitReason::stepped);
+}
+
+// An add between a comparison and its branch would stop the processor from fusing them.
+void FragmentBuilder::settle_before_comparison(const Instruction& comparison,
+                                               const Instruction& branch) {
+    if (branch.flow != Flow::conditional || comparison.flow != Flow::plain ||
+        run_.is_label(branch) || counters_.needs_lending(comparison)) {
+        return;
+    }
+    Edge edge = edge_of(branch);
+    edge.adds += comparison.weights;
+    prepare_edge(edge);
+}
+
+//     jne target     =>    jne translated_target
+//
+//     loop target    =>    loop taken
+//                          jmp  not_taken
+//                        taken:
+//                          jmp  translated_target
+//                        not_taken:
+void FragmentBuilder::emit_conditional(const Instruction& instruction) {
+    const Edge edge = edge_of(instruction);
+    Position& position = out_.position();
+    const auto fall_through = [&] {
+        position.pc = instruction.next();
+        position.pending += instruction.weights;
+        out_.mark();
+    };
+    if (instruction.flow == Flow::conditional && !stepping_ && !edge.enters_gate) {
+        branch_to(prepare_edge(edge), instruction.condition);
+        fall_through();
+        return;
+    }
+
+    if (!stepping_) counters_.reclaim();
+    out_.end_copying();
+    const Position before = position;
+    CodeOffset taken{};
+    if (instruction.flow == Flow::conditional) {
+        taken = out_.open_jump(instruction.condition);
+    } else {
+        out_.db(instruction.bytes.data(), instruction.length - 1U);
+        out_.db(Assembler::fixed_jump_size);
+    }
+    fall_through();
+    const CodeOffset not_taken = out_.open_fixed_jump();
+    if (instruction.flow == Flow::conditional) out_.aim(taken, out_.here());
+    position = before;
+    position.pc = edge.target;
+    position.pending += edge.adds;
+    out_.mark();
+    follow({edge.target, Tally{cache_.plan()}, edge.enters_gate});
+    out_.aim(not_taken, out_.here());
+    position = before;
+    fall_through();
+}
+
+// Up to the point where the target is in r11. A landing expects nothing to be pending.
+void FragmentBuilder::begin_transfer(const Instruction& instruction) {
+    if (!stepping_) {
+        Tally own{cache_.plan()};
+        own += instruction.weights;
+        Tally before{cache_.plan()};
+        before -= own;
+        counters_.reclaim();
+        counters_.settle(before);
+    }
+    out_.spill_scratch();
+    if (instruction.flow == Flow::near_return) {
+        indirect_.pop_target(instruction.popped_bytes);
+        return;
+    }
+    indirect_.load_target(instruction);
+    if (!gates().empty()) {
+        out_.mov(out_.slot(offsetof(Slots, last_branch), dword),
+                 last_branch::indirect | (instruction.is_call() ? last_branch::is_call : 0) |
+                     (instruction.operand.in_memory ? last_branch::through_memory : 0));
+    }
+}
+
+void FragmentBuilder::end_transfer(const Instruction& instruction) {
+    out_.position().pending += instruction.weights;
+    out_.mark(Stage::transferring);
+    if (stepping_) {
+        out_.exit_to_runtime(ExitReason::stepped);
+    } else if (instruction.flow == Flow::near_return && instruction.popped_bytes == 0) {
+        indirect_.return_to_landing();
+    } else {
+        indirect_.jump_to_landing();
+    }
+}
+
+//     call f    =>    call body               a real call, for the return predictor
+//     next:           (landing for next)
+//                     ...
+//                   body:
+//                     mov [rsp], next         the program sees its own return address
+//                     jmp translated_f
+void FragmentBuilder::emit_call(const Instruction& instruction) {
+    if (instruction.flow == Flow::indirect_call) {
+        begin_transfer(instruction);
+    } else {
+        if (!stepping_) counters_.reclaim();
+        out_.end_copying();
+    }
+    calls_[call_count_++] = {&instruction, out_.open_call(), out_.position()};
+    if (!stepping_) place_landing(instruction.next(), BlockKind::return_landing);
+}
+
+void FragmentBuilder::emit_call_body(const CallBody& body) {
+    const Instruction& call = *body.call;
+    const bool is_indirect = call.flow == Flow::indirect_call;
+    out_.aim(body.displacement, out_.here());
+    Position& position = out_.position();
+    position = body.position;
+    out_.mark(is_indirect ? Stage::called_spilled : Stage::called);
+
+    const std::uint64_t return_address = value_of(call.next());
+    if (fits_32_bits(return_address)) {
+        out_.mov(qword[rsp], return_address);
+    } else if (is_indirect) {
+        out_.mov(rcx, return_address);
+        out_.mov(ptr[rsp], rcx);
+    } else {
+        out_.lea(rsp, ptr[rsp + 8]);
+        out_.mark();
+        const auto word = static_cast<std::int64_t>(return_address);
+        out_.push(qword[rip + pointer_to<const void>(cache_.constant({&word, 1}))]);
+    }
+    if (is_indirect) {
+        end_transfer(call);
+        return;
+    }
+    const Edge edge = edge_of(call);
+    position.pc = edge.target;
+    position.pending += edge.adds;
+    out_.mark();
+    if (!emit_stub_in_place(edge)) follow({edge.target, Tally{cache_.plan()}, edge.enters_gate});
+}
+
+// A copy of the PLT stub at each call saves a jump.
+bool FragmentBuilder::emit_stub_in_place(const Edge& edge) {
+    if (stepping_ || edge.enters_gate || !cache_.plan().watched().empty()) return false;
+    std::array<Instruction, 2> storage;
+    const std::span stub =
+        code_.read_stub(edge.target, run_.area(), cache_.plan().decode_needs(), storage);
+    if (stub.empty()) return false;
+    fragment_.source = {std::min(fragment_.source.begin, edge.target),
+                        std::max(fragment_.source.end, stub.back().next())};
+    for (const Instruction& instruction : stub) emit_instruction(instruction);
+    return true;
+}
+
+}  // namespace tallis::translator

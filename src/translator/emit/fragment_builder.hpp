@@ -1,0 +1,80 @@
+// Translates one run of the program's instructions into a fragment of the code cache.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "translator/cache/program_code.hpp"
+#include "translator/emit/assembler.hpp"
+#include "translator/emit/counters.hpp"
+#include "translator/emit/guards.hpp"
+#include "translator/emit/indirect.hpp"
+#include "translator/emit/run.hpp"
+
+namespace tallis::translator {
+
+class FragmentBuilder {
+public:
+    FragmentBuilder(CodeCache& cache, ProgramCode& code);
+
+    // After the cache is cleared. Returns the routine that gates return to.
+    CodeOffset begin_generation();
+
+    // The cache must have room.
+    void translate(Address pc, BlockKind kind);
+    void retire(Fragment& fragment);
+
+private:
+    // The half of a call that is emitted at the end of the fragment.
+    struct CallBody {
+        const Instruction* call = nullptr;
+        CodeOffset displacement{};
+        Position position;
+    };
+
+    // How the target of a direct branch is entered, and what the branch adds on the way.
+    struct Edge {
+        Address target{};
+        Tally adds;
+        bool enters_gate = false;
+    };
+
+    void emit_run(Address start);
+    void emit_gate(Address pc, const GateEntry& gate);
+    bool emit_instruction(const Instruction& instruction);
+    const Instruction* emit_guards(const Instruction* first);
+    void place_label(Address pc, bool is_loop_head);
+    void place_landing(Address pc, BlockKind kind);
+
+    Edge edge_of(const Instruction& branch);
+    Block& prepare_edge(const Edge& edge);
+    void branch_to(Block& block, std::optional<std::uint8_t> condition = std::nullopt);
+    void follow(const Edge& edge);
+    void settle_before_comparison(const Instruction& comparison, const Instruction& branch);
+    void emit_conditional(const Instruction& instruction);
+
+    void begin_transfer(const Instruction& instruction);
+    void end_transfer(const Instruction& instruction);
+    void emit_call(const Instruction& instruction);
+    void emit_call_body(const CallBody& body);
+    bool emit_stub_in_place(const Edge& edge);
+    void exit_to_runtime(ExitReason reason);
+
+    CodeCache& cache_;
+    ProgramCode& code_;
+    Assembler out_;
+    CounterEmitter counters_{out_};
+    IndirectEmitter indirect_{out_, counters_};
+    GuardEmitter guards_{out_};
+
+    Run run_;
+    Fragment fragment_;
+    bool stepping_ = false;
+    std::array<BlockLabel, 2 * Run::longest + 2> labels_{};
+    std::size_t label_count_ = 0;
+    std::array<CallBody, Run::longest> calls_;
+    std::size_t call_count_ = 0;
+};
+
+}  // namespace tallis::translator

@@ -1,0 +1,45 @@
+// Emits the checks that must pass before a stretch of translated code may run.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "translator/emit/assembler.hpp"
+#include "translator/emit/run.hpp"
+
+namespace tallis::translator {
+
+// All of these need scratch spilled, and leave the flags alone.
+class GuardEmitter {
+public:
+    explicit GuardEmitter(Assembler& assembler) : out_{assembler} {}
+
+    void begin_fragment() { failure_count_ = jump_count_ = 0; }
+
+    // The memory at `address` still holds `bytes`.
+    void require_bytes(Address address, std::span<const std::uint8_t> bytes);
+
+    // No watched event will overflow within these instructions.
+    void require_fuel(std::span<const Instruction> instructions);
+
+    // The ways out for failed checks, at the end of the fragment.
+    void emit_exits();
+
+private:
+    struct Failure {
+        Position position;
+        ExitReason reason = ExitReason::stale;
+        std::size_t jumps_end = 0;
+    };
+
+    void fail_unless_rcx_is_zero();
+    void close(ExitReason reason);
+
+    Assembler& out_;
+    std::array<Failure, 2 * Run::longest> failures_;
+    std::array<CodeOffset, 4 * Run::longest> jumps_{};
+    std::size_t failure_count_ = 0;
+    std::size_t jump_count_ = 0;
+};
+
+}  // namespace tallis::translator

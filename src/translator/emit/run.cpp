@@ -1,0 +1,89 @@
+#include "translator/emit/run.hpp"
+
+namespace tallis::translator {
+namespace {
+
+// Past this, a run ends at the next label.
+constexpr std::size_t usual_length = 96;
+
+// Copying a little of what is already translated saves the jump to it.
+constexpr std::size_t longest_repeat = 12;
+
+bool falls_through(const Instruction& instruction, const Plan& plan) {
+    switch (instruction.flow) {
+        case Flow::jump:
+        case Flow::indirect_jump:
+        case Flow::near_return:
+        case Flow::trap: return false;
+        default: return !needs_runtime(instruction, plan);
+    }
+}
+
+}  // namespace
+
+bool needs_runtime(const Instruction& instruction, const Plan& plan) {
+    switch (instruction.flow) {
+        case Flow::system_call:
+        case Flow::save_state:
+        case Flow::identify:
+        case Flow::in_place:
+        case Flow::unknown: return true;
+        case Flow::repeated:
+            return !(plan.events() & EventMask{Event::load_bytes, Event::store_bytes}).empty();
+        default: return false;
+    }
+}
+
+// A call is a label so that it is translated only once: its return address can have one landing.
+void Run::note_labels(const Instruction& instruction) {
+    if (instruction.is_call()) labels_.set(offset_of(instruction.address));
+    if (instruction.is_conditional()) labels_.set(offset_of(instruction.next()));
+    if (instruction.is_conditional() || instruction.flow == Flow::jump) {
+        const std::size_t target = offset_of(instruction.target);
+        if (target >= most_bytes) return;
+        labels_.set(target);
+        if (instruction.target <= instruction.address) loop_heads_.set(target);
+    }
+}
+
+void Run::scan_one(Address start, ProgramCode& code, const Plan& plan) {
+    area_ = code.read_anywhere(start, plan.decode_needs(), instructions_.front());
+    size_ = 1;
+    labels_.reset();
+    loop_heads_.reset();
+}
+
+void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
+    const Plan& plan = cache.plan();
+    scan_one(start, code, plan);
+    labels_.set(0);
+    DecodeNeeds needs = plan.decode_needs();
+    needs.stores = area_.changeable;
+    // A JIT may free the next page at any time, so it is read only when control gets there.
+    CodeArea ahead = area_;
+    if (ahead.changeable)
+        ahead.range.end = std::min(ahead.range.end, align_up(start + 1, page_size));
+
+    std::size_t repeat_start = longest;
+    for (;; ++size_) {
+        const Instruction& last = instructions_[size_ - 1];
+        note_labels(last);
+        if (repeat_start == longest && is_label(last)) {
+            const Block* block = cache.blocks().find(last.address, BlockKind::direct);
+            if (block != nullptr && block->code != CodeOffset{}) repeat_start = size_ - 1;
+        }
+        if (repeat_start != longest) {
+            if (last.is_call() || size_ - repeat_start > longest_repeat) {
+                size_ = repeat_start;
+                return;
+            }
+            if (last.is_conditional()) return;
+        }
+        if (!falls_through(last, plan) || size_ == longest) return;
+        if (size_ >= usual_length && labels_[offset_of(last.next())]) return;
+        code.read(last.next(), ahead, needs, instructions_[size_]);
+        if (instructions_[size_].flow == Flow::unknown) return;
+    }
+}
+
+}  // namespace tallis::translator

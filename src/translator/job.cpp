@@ -1,0 +1,73 @@
+#include "translator/job.hpp"
+
+#include <cstring>
+
+#include "translator/ledger/ledger.hpp"
+#include "translator/loader/launch.hpp"
+#include "translator/platform/signal_mask.hpp"
+#include "translator/runtime/stable.hpp"
+#include "translator/signals/poke.hpp"
+
+namespace tallis::translator {
+namespace {
+
+constexpr GroupSet only_group = 1;
+
+}  // namespace
+
+Job::Job(const JobOptions& options) : problem_{check_machine()} {
+    if (problem_ != Problem::none) return;
+    if (options.stable && !can_pretend_level(options.cpu_level)) {
+        problem_ = Problem::unsupported_cpu_level;
+    } else if (!can_execute(find_launcher().c_str())) {
+        problem_ = Problem::no_launcher;
+    } else {
+        ledger_ = Ledger::create(options, settings_from_environment().value_or(Settings{}));
+        if (ledger_ == nullptr || !ledger_->open_group(options.events)) {
+            problem_ = Problem::no_shared_memory;
+        }
+    }
+}
+
+Job::~Job() {
+    if (ledger_ != nullptr) ledger_->detach();
+}
+
+int Job::execute(const char* path, char* const* arguments, char* const* environment) const {
+    Record& record = ledger_->claim(only_group);
+    record.process = record.thread = own_process_id();
+    record.random_state = ledger_->options().seed;
+    record.blocks_poke = (change_signal_mask(SIG_BLOCK, 0) & signal_bit(poke_signal)) != 0;
+    Mapping scratch;
+    Launch launch{{AT_FDCWD, path, address_of(arguments), address_of(environment), 0}, scratch};
+    long result = launch.prepare(*ledger_, record, find_launcher());
+    if (result == 0) result = launch.execute(record, kernel);
+    record.thread = 0;
+    record.state = Record::State::finished;
+    return static_cast<int>(-result);
+}
+
+JobCounts Job::read() const {
+    JobCounts job;
+    for (const Record& record : ledger_->records()) {
+        Problem problem = ledger_->refresh(record);
+        if (problem == Problem::none && record.problem_count != 0) problem = record.problem;
+        ThreadCounts thread{record.process,
+                            record.thread,
+                            {record.name.data(), strnlen(record.name.data(), record.name.size())},
+                            {},
+                            problem};
+        for (const Event event : ledger_->events()) {
+            thread.counts[event] = record.counts[event];
+            job.totals[event] += thread.counts[event];
+        }
+        if (job.problem == Problem::none && problem != Problem::none) {
+            job.problem = problem;
+            job.subject = thread.name;
+        }
+        if (ledger_->options().per_thread && thread.thread != 0) job.threads.push_back(thread);
+    }
+    return job;
+}
+
+}  // namespace tallis::translator

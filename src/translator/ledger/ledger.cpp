@@ -1,0 +1,164 @@
+#include "translator/ledger/ledger.hpp"
+
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include <algorithm>
+#include <bit>
+#include <new>
+
+#include "translator/platform/memory_map.hpp"
+#include "translator/platform/text.hpp"
+#include "translator/signals/poke.hpp"
+
+namespace tallis::translator {
+namespace {
+
+constexpr long answer_milliseconds = 2000;
+
+std::uint32_t capacity_for(const JobOptions& options) {
+    return options.per_thread ? 1U << 20U : 1U << 18U;
+}
+
+// A process number alone proves nothing: it may have been reused, or be of another namespace.
+bool is_attached(int process, int thread, int identifier) {
+    MemoryMap map{Text<64>{"/proc/", process, "/task/", thread, "/maps"}.c_str()};
+    while (const std::optional<MappedArea> area = map.next()) {
+        if (area->inode == to_word(identifier) && area->name.starts_with("/SYSV")) return true;
+    }
+    return false;
+}
+
+bool is_alive(const Record& record, int identifier) {
+    return record.process == own_process_id() ||
+           is_attached(record.process, record.thread, identifier);
+}
+
+void wait_for_launcher(const Record& record) {
+    const Text<64> path{"/proc/", record.process, "/maps"};
+    for (Patience patience{answer_milliseconds};
+         record.state == Record::State::executing &&
+         record.exec_problem == Problem::exec_not_followed && MemoryMap{path.c_str()}.next() &&
+         patience.wait();) {
+    }
+}
+
+// Whether the record is now as new as this call.
+bool bring_up_to_date(const Record& record, int identifier) {
+    const std::uint32_t before = record.publications;
+    const auto has_answered = [&] {
+        return record.state != Record::State::running || record.publications != before;
+    };
+    if (has_answered()) return true;
+    if (is_alive(record, identifier) && poke(record.process, record.thread) == 0) {
+        for (Patience patience{answer_milliseconds}; !has_answered() && patience.wait();) {
+        }
+    }
+    return has_answered();
+}
+
+}  // namespace
+
+Ledger::Ledger(int identifier, const JobOptions& options, const Settings& settings)
+    : identifier_{identifier},
+      options_{options},
+      settings_{settings},
+      events_{options.events.bits()} {}
+
+Ledger* Ledger::create(const JobOptions& options, const Settings& settings) {
+    const std::size_t size = sizeof(Ledger) + capacity_for(options) * sizeof(Record);
+    const long identifier = kernel(SYS_shmget, IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
+    if (failed(identifier)) return nullptr;
+    void* memory = attach(static_cast<int>(identifier));
+    kernel(SYS_shmctl, identifier, IPC_RMID, nullptr);  // Linux still lets others attach
+    return memory == nullptr ? nullptr
+                             : new (memory) Ledger{static_cast<int>(identifier), options, settings};
+}
+
+Ledger* Ledger::attach(int identifier) {
+    const long address = kernel(SYS_shmat, identifier, nullptr, 0);
+    if (failed(address)) return nullptr;
+    // A core dump would fill every untouched page.
+    shmid_ds status{};
+    kernel(SYS_shmctl, identifier, IPC_STAT, &status);
+    kernel(SYS_madvise, address, status.shm_segsz, MADV_DONTDUMP);
+    return pointer_to<Ledger>(Address{to_word(address)});
+}
+
+void Ledger::detach() {
+    kernel(SYS_shmdt, this);
+}
+
+bool Ledger::is_reachable() const {
+    shmid_ds status{};
+    return kernel(SYS_shmctl, identifier_, IPC_STAT, &status) == 0 &&
+           status.shm_segsz == sizeof(Ledger) + capacity_for(options_) * sizeof(Record);
+}
+
+void Ledger::hand_to(unsigned user) const {
+    shmid_ds status{};
+    if (kernel(SYS_shmctl, identifier_, IPC_STAT, &status) != 0) return;
+    status.shm_perm.uid = user;  // its creator keeps access
+    kernel(SYS_shmctl, identifier_, IPC_SET, &status);
+}
+
+std::span<Record> Ledger::records() {
+    return {pointer_to<Record>(address_of(this + 1)),
+            std::min(used_.load(), capacity_for(options_))};
+}
+
+std::optional<unsigned> Ledger::open_group(EventMask events) {
+    events_ |= events.bits();
+    GroupSet open = open_;
+    unsigned group = 0;
+    do {
+        group = static_cast<unsigned>(std::countr_one(open));
+        if (group == 64) return std::nullopt;
+        for (Record& record : records()) record.groups &= ~(GroupSet{1} << group) | open_;
+    } while (!open_.compare_exchange_strong(open, open | GroupSet{1} << group));
+    return group;
+}
+
+Record& Ledger::claim(GroupSet groups) {
+    if (!options_.per_thread) {
+        const GroupSet open = open_groups();
+        for (Record& record : records()) {
+            auto expected = Record::State::finished;
+            if (record.state == expected && (record.groups & open) == (groups & open) &&
+                record.state.compare_exchange_strong(expected, Record::State::claimed)) {
+                return record;
+            }
+        }
+    }
+    const std::uint32_t index = used_++;
+    const std::span all = records();
+    Record& record = all[std::min<std::size_t>(index, all.size() - 1)];
+    if (index >= all.size()) {
+        --used_;
+        record.problem = Problem::too_many_threads;
+        ++record.problem_count;
+    }
+    record.groups |= groups;
+    return record;
+}
+
+Problem Ledger::refresh(const Record& record) const {
+    wait_for_launcher(record);
+    if (record.state == Record::State::executing) return record.exec_problem;
+    if (bring_up_to_date(record, identifier_)) return Problem::none;
+    return is_alive(record, identifier_) ? Problem::still_running : Problem::killed;
+}
+
+Ledger::Sum Ledger::sum(unsigned group, EventMask events) {
+    Sum sum;
+    for (const Record& record : records()) {
+        if ((record.groups >> group & 1U) == 0) continue;
+        if (const Problem gap = refresh(record); gap != Problem::none) sum.gap = gap;
+        if (record.problem_count != 0) sum.problem = record.problem;
+        sum.problem_count += record.problem_count;
+        for (const Event event : events) sum.counts[event] += record.counts[event];
+    }
+    return sum;
+}
+
+}  // namespace tallis::translator

@@ -1,0 +1,91 @@
+// Shared memory in which the threads of many processes publish their counts.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "translator/job.hpp"
+#include "translator/runtime/settings.hpp"
+
+namespace tallis::translator {
+
+// A group is the threads that one measurement follows. A thread may be in several.
+using GroupSet = std::uint64_t;
+
+// One thread's counts. They only grow: a later thread in the same groups carries on from them.
+struct alignas(64) Record {
+    enum class State : std::uint8_t {
+        claimed,
+        running,    // in the code cache, so the counts are behind
+        settled,    // in the kernel, the runtime or the library
+        executing,  // in execve, and not heard from since
+        finished,
+    };
+
+    std::atomic<State> state;
+    Problem problem;       // the latest
+    Problem exec_problem;  // what it means if `executing` lasts
+    bool blocks_poke;      // across an exec
+    std::atomic<std::uint32_t> publications;
+    std::atomic<GroupSet> groups;
+    std::atomic<std::uint32_t> problem_count;
+    std::int32_t process;
+    std::int32_t thread;
+    std::uint64_t random_state;  // across an exec
+    std::array<char, 16> name;
+    PerEvent<std::atomic<std::uint64_t>> counts;
+};
+
+// Needs no lock, since any process that holds one could be killed. It is System V memory, which
+// takes up none of the program's descriptors, and which goes when its last user does.
+class Ledger {
+public:
+    struct Sum {
+        Counts counts;
+        std::uint32_t problem_count = 0;
+        Problem problem = Problem::none;  // one that has happened, at any time
+        Problem gap = Problem::none;      // why the counts are behind right now
+    };
+
+    static Ledger* create(const JobOptions& options, const Settings& settings);
+    static Ledger* attach(int identifier);
+    void detach();
+
+    [[nodiscard]] int identifier() const { return identifier_; }
+    [[nodiscard]] const JobOptions& options() const { return options_; }
+    [[nodiscard]] const Settings& settings() const { return settings_; }
+    [[nodiscard]] EventMask events() const {
+        return EventMask::from_bits(events_) & EventMask::all();
+    }
+
+    // Whether the caller could attach again after an exec.
+    [[nodiscard]] bool is_reachable() const;
+    void hand_to(unsigned user) const;
+
+    std::optional<unsigned> open_group(EventMask events);
+    void close_group(unsigned group) { open_ &= ~(GroupSet{1} << group); }
+    [[nodiscard]] GroupSet open_groups() const { return open_.load(std::memory_order_acquire); }
+
+    // When none is left, the counts are marked incomplete and a shared one is returned.
+    Record& claim(GroupSet groups);
+    [[nodiscard]] std::span<Record> records();
+
+    // Asks a running thread to publish. Returns why the record is behind, if it still is.
+    [[nodiscard]] Problem refresh(const Record& record) const;
+    Sum sum(unsigned group, EventMask events);
+
+private:
+    Ledger(int identifier, const JobOptions& options, const Settings& settings);
+
+    int identifier_;
+    JobOptions options_;
+    Settings settings_;
+    std::atomic<std::uint64_t> events_;
+    std::atomic<GroupSet> open_ = 0;
+    alignas(Record) std::atomic<std::uint32_t> used_ = 0;
+};
+
+}  // namespace tallis::translator

@@ -1,0 +1,177 @@
+// tallis-run: loads a program into its own process, and translates it from the first instruction.
+#include <linux/prctl.h>
+#include <sys/personality.h>
+
+#include <cstring>
+
+#include "translator/loader/elf_file.hpp"
+#include "translator/loader/handover.hpp"
+#include "translator/loader/initial_stack.hpp"
+#include "translator/runtime/dispatcher.hpp"
+#include "translator/runtime/process.hpp"
+#include "translator/runtime/stubs.hpp"
+#include "translator/signals/poke.hpp"
+
+namespace tallis::translator {
+namespace {
+
+struct Handover {
+    Ledger* ledger = nullptr;
+    Record* record = nullptr;
+    long program = -1;
+    std::string_view name;
+};
+
+Handover take_handover(InitialStack& stack) {
+    const std::span environment = stack.environment();
+    std::string_view text = environment.size() < handover_entries ? "" : environment.back();
+    if (!text.starts_with(handover_variable)) {
+        die("tallis-run is started by `tallis stat`, and does nothing alone");
+    }
+    text.remove_prefix(handover_variable.size());
+    Handover handover{Ledger::attach(parse_number<int>(take_field(text, ',')))};
+    const auto index = parse_number<std::size_t>(take_field(text, ','));
+    if (handover.ledger == nullptr || index >= handover.ledger->records().size()) {
+        die(explain(Problem::exec_not_followed).cause);
+    }
+    handover.record = &handover.ledger->records()[index];
+    handover.program = parse_number<long>(take_field(text, ','));
+    handover.name = text;
+    stack.drop_handover();
+    return handover;
+}
+
+// The counts must say why, since the exec that led here has already succeeded.
+[[noreturn]] void give_up(Record& record, Problem problem) {
+    record.exec_problem = problem;
+    const Explanation why = explain(problem);
+    die(Text<512>{why.cause, "; ", why.fix}.view());
+}
+
+LoadedImage load(const ElfFile& file, Record& record) {
+    std::optional<StableWorld>& stable = process().stable;
+    const std::optional<LoadedImage> image =
+        file.problem() != Problem::none
+            ? std::nullopt
+            : file.load(stable && file.is_movable() ? stable->next_mapping(file.extent().size())
+                                                    : Address{});
+    if (!image) give_up(record, Problem::out_of_memory);
+    return *image;
+}
+
+void fix_start(InitialStack& stack, StableWorld& stable, Record& record) {
+    constexpr std::uint64_t signal_frame_room = 4096;
+    kernel(SYS_personality, kernel(SYS_personality, 0xffff'ffff) | ADDR_NO_RANDOMIZE);
+    auto* random = pointer_to<std::array<std::uint64_t, 2>>(Address{stack.get(AT_RANDOM)});
+    const std::array seeded{stable.next_random(), stable.next_random()};
+    std::memcpy(random, &seeded, sizeof seeded);
+    stack.set(AT_HWCAP, stable.leaf(1, 0).edx);
+    stack.set(AT_HWCAP2, 0);
+    stack.set(AT_MINSIGSTKSZ, signal_frame_room);
+    stack.hide(AT_SYSINFO_EHDR);  // the vDSO differs between kernels, and retries when it races
+    if (!stack.move_to(StableWorld::stack_pointer)) give_up(record, Problem::out_of_memory);
+}
+
+// For /proc/self/{auxv,environ,stat} and brk. Where the kernel refuses, the launcher's stay, and
+// work.
+void describe_to_kernel(const InitialStack& stack, const LoadedImage& image, Address heap) {
+    prctl_mm_map map{};
+    map.start_code = value_of(image.code.begin);
+    map.end_code = map.start_data = value_of(image.code.end);
+    map.end_data = value_of(image.whole.end);
+    map.start_brk = map.brk = value_of(heap);
+    map.start_stack = value_of(stack.stack_pointer());
+    map.arg_start = value_of(stack.argument_text().begin);
+    map.arg_end = value_of(stack.argument_text().end);
+    map.env_start = value_of(stack.environment_text().begin);
+    map.env_end = value_of(stack.environment_text().end);
+    map.auxv = pointer_to<__u64>(address_of(stack.auxiliary().data()));
+    map.auxv_size = static_cast<__u32>(stack.auxiliary().size_bytes());
+    map.exe_fd = ~0U;
+    kernel(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map, 0);
+}
+
+// Returns where to start.
+Address load_program(const Handover& handover, InitialStack& stack) {
+    Record& record = *handover.record;
+    const ElfFile program{handover.program};
+    const LoadedImage image = load(program, record);
+    process().program.fill([&](char* buffer, std::size_t capacity) {
+        return kernel(SYS_readlink, Text<48>{"/proc/self/fd/", handover.program}.c_str(), buffer,
+                      capacity);
+    });
+    kernel(SYS_close, handover.program);
+
+    LoadedImage interpreter{.entry = image.entry};
+    if (!program.interpreter().view().empty()) {
+        const File file{program.interpreter().c_str()};
+        interpreter = load(ElfFile{file.descriptor()}, record);
+    }
+    stack.set(AT_PHDR, value_of(image.headers));
+    stack.set(AT_PHNUM, program.segments().size());
+    stack.set(AT_ENTRY, value_of(image.entry));
+    stack.set(AT_BASE, interpreter.bias);
+    stack.set(AT_EXECFN, to_word(handover.name.data()));
+
+    Address heap = program.is_movable() ? align_up(Address{to_word(kernel(SYS_brk, 0))}, page_size)
+                                        : image.whole.end;
+    if (process().stable) {
+        fix_start(stack, *process().stable, record);
+        if (program.is_movable()) heap = StableWorld::heap;
+    }
+    describe_to_kernel(stack, image, heap);
+    if (program.wants_executable_stack()) {
+        kernel(SYS_mprotect, align_down(stack.stack_pointer(), page_size), page_size,
+               PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN);
+    }
+    return interpreter.entry;
+}
+
+// On the runtime's stack, since the program must find zeros where the launcher's frames were.
+void start(Thread& thread) {
+    constexpr std::uint64_t used_by_launcher = 128 * 1024;
+    const Address stack = thread.context.stack();
+    const Address page = align_down(stack, page_size);
+    std::memset(pointer_to(page), 0, stack - page);
+    kernel(SYS_madvise, page - used_by_launcher, used_by_launcher, MADV_DONTNEED);
+    begin_translating(thread);
+}
+
+[[noreturn]] void launch(char** arguments) {
+    const SignalSet mask = change_signal_mask(SIG_SETMASK, all_signals);
+    InitialStack stack{arguments};
+    const Handover handover = take_handover(stack);
+    Record& record = *handover.record;
+    const JobOptions options = handover.ledger->options();
+    const Settings settings = handover.ledger->settings();
+    if (!processor().supported || !settings.is_valid()) give_up(record, Problem::bad_setting);
+    if (const Problem problem =
+            Process::create(settings, true, options.stable ? StableWorld::code_cache : Address{});
+        problem != Problem::none) {
+        give_up(record, problem);
+    }
+    process().set_ledger(handover.ledger);
+    process().launcher = Path{pointer_to<char>(Address{stack.get(AT_EXECFN)})};
+    if (options.stable) process().stable.emplace(options.cpu_level, record.random_state);
+    const Address entry = load_program(handover, stack);
+    kernel(SYS_prctl, PR_SET_NAME, record.name.data());
+
+    process().count_also(handover.ledger->events(), {});
+    process().actions().adopt();
+    Thread* thread = process().threads().add(Mode::translated, process().id(), process().actions());
+    if (thread == nullptr) give_up(record, Problem::out_of_memory);
+    thread->record = &record;
+    process().threads().name(*thread, own_thread_id());
+    thread->context.pc = entry;
+    thread->context[Register::rsp] = value_of(stack.stack_pointer());
+    thread->starting_mask = record.blocks_poke ? mask : mask & ~signal_bit(poke_signal);
+    record.state = Record::State::settled;
+    tallis_switch_stack(thread->stack_top(), start, *thread);
+}
+
+}  // namespace
+}  // namespace tallis::translator
+
+int main(int /*count*/, char** arguments) {
+    tallis::translator::launch(arguments);
+}

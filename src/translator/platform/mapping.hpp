@@ -1,0 +1,79 @@
+// The translator's own memory, which never comes from the program's heap.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cstddef>
+#include <utility>
+
+#include "translator/platform/address.hpp"
+#include "translator/platform/kernel.hpp"
+
+namespace tallis::translator {
+
+// Zeroed pages, which cost nothing until they are touched.
+class Mapping {
+public:
+    Mapping() = default;
+    explicit Mapping(std::size_t size, int protection = PROT_READ | PROT_WRITE, Address hint = {}) {
+        const long result = kernel(SYS_mmap, hint, size, protection,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (failed(result)) return;
+        const Address begin{to_word(result)};
+        range_ = {begin, begin + size};
+    }
+    Mapping(Mapping&& other) noexcept : range_{other.release()} {}
+    Mapping& operator=(Mapping&& other) noexcept {
+        std::swap(range_, other.range_);
+        return *this;
+    }
+    ~Mapping() {
+        if (is_mapped()) kernel(SYS_munmap, range_.begin, range_.size());
+    }
+
+    [[nodiscard]] bool is_mapped() const { return range_.size() != 0; }
+    [[nodiscard]] AddressRange range() const { return range_; }
+    template <typename Type = std::uint8_t>
+    [[nodiscard]] Type* data() const {
+        return pointer_to<Type>(range_.begin);
+    }
+
+    void zero() const { kernel(SYS_madvise, range_.begin, range_.size(), MADV_DONTNEED); }
+    AddressRange release() { return std::exchange(range_, {}); }
+
+private:
+    AddressRange range_;
+};
+
+// An array that never moves, so other threads may read it while one thread appends.
+template <typename Element>
+class Pool {
+public:
+    explicit Pool(std::size_t capacity)
+        : memory_{capacity * sizeof(Element)}, capacity_{capacity} {}
+
+    [[nodiscard]] bool is_mapped() const { return memory_.is_mapped(); }
+    [[nodiscard]] std::uint32_t size() const { return size_.load(std::memory_order_acquire); }
+    [[nodiscard]] std::size_t room() const { return capacity_ - size(); }
+    [[nodiscard]] Element* begin() const { return memory_.data<Element>(); }
+    [[nodiscard]] Element* end() const { return begin() + size(); }
+    Element& operator[](std::size_t index) const { return begin()[index]; }
+
+    Element& append(const Element& element) {
+        if (room() == 0) die("an internal table overflowed");
+        Element& added = *end() = element;
+        resize(size() + 1);
+        return added;
+    }
+    void resize(std::size_t size) {
+        size_.store(static_cast<std::uint32_t>(size), std::memory_order_release);
+    }
+
+private:
+    Mapping memory_;
+    std::size_t capacity_;
+    std::atomic<std::uint32_t> size_ = 0;
+};
+
+}  // namespace tallis::translator

@@ -1,0 +1,23 @@
+// Sets the translator up inside a program that is already running.
+#pragma once
+
+#include "translator/event.hpp"
+#include "translator/problem.hpp"
+
+namespace tallis::translator {
+
+// The first call does the work, and may use the heap.
+Problem start_translator();
+
+// Makes sure that translated code counts `events`, and can stop at an overflow of `watched`.
+void plan_for(EventMask events, EventMask watched);
+
+// Measurements that have overflow handlers say so, since checking for overflow slows all code.
+void change_watchers(int change);
+
+// Before each region: catches up on whatever we could not see since the last one.
+void catch_up();
+
+Problem open_ledger();
+
+}  // namespace tallis::translator

@@ -1,0 +1,186 @@
+#include "translator/runtime/dispatcher.hpp"
+
+#include <mutex>
+
+#include "translator/cache/gates.hpp"
+#include "translator/runtime/interpreter.hpp"
+#include "translator/runtime/overflow.hpp"
+#include "translator/runtime/process.hpp"
+#include "translator/runtime/recover.hpp"
+#include "translator/runtime/stubs.hpp"
+#include "translator/signals/delivery.hpp"
+#include "translator/signals/poke.hpp"
+#include "translator/system/lifecycle.hpp"
+#include "translator/system/system_calls.hpp"
+
+namespace tallis::translator {
+namespace {
+
+void take_note_of_changes(Thread& thread) {
+    thread.attention &= ~attention::changes;
+    {
+        // Whoever holds the threads also holds this lock.
+        const std::lock_guard guard{process().lock()};
+        thread.resume = process().resume_routine();
+    }
+    wait_while_frozen(thread);
+    if (!thread.has_signal_stack) install_signal_stack(thread);
+}
+
+// A handler must not run between a call into the library being counted and being taken back.
+void take_back_call_if_at_gate(Thread& thread) {
+    if (thread.last_branch == last_branch::none) return;
+    const std::lock_guard guard{process().lock()};
+    const std::optional<CodeArea> area = process().code().areas().find(thread.context.pc);
+    if (area && process().code().gate_at(thread.context.pc, *area)) take_back_last_branch(thread);
+    thread.last_branch = last_branch::none;
+}
+
+void attend(Thread& thread) {
+    if ((thread.attention & attention::poked) != 0) thread.attention &= ~attention::poked;
+    if ((thread.attention & attention::changes) != 0) take_note_of_changes(thread);
+    if (thread.watch_count != 0 || thread.has_signal()) take_back_call_if_at_gate(thread);
+    call_overflow_handlers(thread);
+    if (thread.has_signal()) deliver_signal(thread);
+    if (is_counted(thread)) return;
+
+    const SignalsBlocked blocked;
+    if (thread.has_signal()) return;
+    thread.mode.exchange(Mode::native);
+    if (!is_counted(thread)) leave_translation(thread, program_mask(thread, blocked.before()));
+    thread.mode = Mode::translated;
+}
+
+// An overflow is near, so the rest of the block runs one instruction at a time.
+void step_through_block(Thread& thread) {
+    while (interpret(thread) == Flow::plain && thread.attention == 0 && !is_overflow_due(thread)) {
+        const std::lock_guard guard{process().lock()};
+        if (process().cache().blocks().find(thread.context.pc, BlockKind::direct) != nullptr)
+            return;
+    }
+}
+
+void translate(const Thread& thread, BlockKind kind) {
+    const std::lock_guard guard{process().lock()};
+    process().translate(thread.context.pc, kind);
+}
+
+void recover_from_library(Thread& thread) {
+    recover(thread, process().plan(),
+            {.stage = Stage::resuming, .lent = all_lent, .lent_whole = all_lent});
+}
+
+[[noreturn]] void dispatch(Thread& thread) {
+    for (;;) {
+        attend(thread);
+        if ((thread.context.flags & flag::trap) != 0) {
+            interpret(thread);
+            continue;
+        }
+        switch (run_in_cache(thread, BlockKind::direct)) {
+            case ExitReason::missed_jump: translate(thread, BlockKind::jump_landing); break;
+            case ExitReason::missed_return: translate(thread, BlockKind::return_landing); break;
+            case ExitReason::system_call: make_system_call(thread); break;
+            case ExitReason::interpret: interpret(thread); break;
+            case ExitReason::out_of_fuel: step_through_block(thread); break;
+            default: break;
+        }
+    }
+}
+
+// Where tallis_leave_cache returns to when the runtime has never run in this thread.
+void first_return() {
+    tallis_switch_stack(
+        pointer_to<Thread>(gs_base())->stack_top(),
+        [](Thread& thread) {
+            recover_from_library(thread);
+            mark_out_of_cache(thread);
+            const SignalsBlocked blocked;
+            if (thread.has_signal()) {
+                thread.blocks_poke = (thread.waiting.mask & signal_bit(poke_signal)) != 0;
+                dispatch(thread);
+            }
+            thread.starting_mask = blocked.before();
+            begin_translating(thread);
+        },
+        *pointer_to<Thread>(gs_base()));
+}
+
+}  // namespace
+
+void prepare_first_return(Thread& thread) {
+    constexpr std::size_t callee_saved = 6;
+    thread.own_stack = thread.stack_top() - (callee_saved + 2) * sizeof(Address);
+    pointer_to<Address>(thread.own_stack)[callee_saved] = address_of(&first_return);
+    thread.attention |= attention::changes;
+}
+
+ExitReason run_in_cache(Thread& thread, BlockKind kind) {
+    CodeCache& cache = process().cache();
+    const Plan& plan = cache.plan();
+    const Block* block = nullptr;
+    CodeOffset entry{};
+    for (;;) {
+        mark_in_cache(thread);
+        if (thread.attention != 0) {
+            mark_out_of_cache(thread);
+            return ExitReason::interrupted;
+        }
+        block = cache.blocks().find(thread.context.pc, kind);
+        if (block != nullptr) entry = block->current_code();
+        if (entry != CodeOffset{}) break;
+        mark_out_of_cache(thread);
+        translate(thread, kind);
+    }
+
+    if (kind == BlockKind::direct) {
+        Tally potential{plan};
+        cache.blocks().load_potential(*block, potential);
+        borrow_registers(thread, plan, potential);
+    }
+    thread.entry = cache.address(entry);
+    thread.exit = {ExitReason::interrupted, entry};
+    tallis_enter_cache();
+
+    const Exit exit = thread.exit;
+    const std::uint64_t generation = process().generation();
+    thread.context.flags |= std::exchange(thread.interrupted_flags, 0);
+    if (exit.reason() == ExitReason::library_returned) {
+        recover_from_library(thread);
+    } else {
+        recover(thread, plan, cache.position_at(exit.site()));
+    }
+    mark_out_of_cache(thread);
+
+    if (exit.reason() == ExitReason::stale) {
+        const std::lock_guard guard{process().lock()};
+        process().retire_fragment_at(exit.site(), generation);
+    }
+    return exit.reason();
+}
+
+void begin_translating(Thread& thread) {
+    set_gs_base(address_of(&thread));
+    set_fs_base(thread.own_fs);
+    if (!is_counted(thread)) leave_translation(thread, thread.starting_mask);
+    install_signal_stack(thread);
+    set_program_mask(thread, thread.starting_mask);
+    if (const long call = thread.blocked_call.exchange(-1); call >= 0)
+        resume_system_call(thread, call);
+    dispatch(thread);
+}
+
+void leave_translation(Thread& thread, SignalSet mask) {
+    thread.mode = Mode::native;
+    thread.blocks_poke = false;
+    release_blocked_signal(thread);
+    return_signal_stack(thread);
+    prepare_first_return(thread);
+    stack_t alternate{};
+    kernel(SYS_sigaltstack, nullptr, &alternate);
+    const SignalFrame frame = frame_for(thread.context, mask, AlternateStack{alternate});
+    tallis_resume_natively(&frame, thread.context.fs, thread.context.gs);
+    __builtin_unreachable();
+}
+
+}  // namespace tallis::translator

@@ -1,0 +1,95 @@
+// The short way from translated code into the library and back, which every read takes. Vector
+// registers are not saved on it, so this file is compiled without them.
+#include "translator/platform/processor.hpp"
+#include "translator/runtime/process.hpp"
+#include "translator/runtime/stubs.hpp"
+#include "translator/runtime/thread.hpp"
+
+namespace tallis::translator {
+
+void publish(Thread& thread) {
+    Record* record = thread.record.load(std::memory_order_acquire);
+    if (record == nullptr) return;
+    const Plan& plan = process().plan();
+    for (const Event event : plan.events()) {
+        const unsigned lane = plan.lane_of(event);
+        std::atomic<std::uint64_t>& total = record->counts[event];
+        total.store(
+            total.load(std::memory_order_relaxed) + thread.lanes[lane] - thread.published[lane],
+            std::memory_order_relaxed);
+        thread.published[lane] = thread.lanes[lane];
+    }
+    record->publications.store(record->publications.load(std::memory_order_relaxed) + 1,
+                               std::memory_order_release);
+}
+
+void count(Thread& thread, Event event, std::int64_t amount) {
+    const Plan& plan = process().plan();
+    if (plan.events().contains(event)) {
+        thread.lanes[plan.lane_of(event)] += static_cast<std::uint64_t>(amount);
+    }
+}
+
+bool is_counted(const Thread& thread) {
+    if (thread.regions != 0 || process().is_launched()) return true;
+    const Record* record = thread.record;
+    return record != nullptr && (record->groups & process().ledger()->open_groups()) != 0;
+}
+
+void take_back_last_branch(Thread& thread) {
+    const std::uint32_t branch = std::exchange(thread.last_branch, last_branch::none);
+    if (branch == last_branch::none) return;
+    for (const Event event : {Event::instructions, Event::branches, Event::unconditional_branches,
+                              Event::indirect_branches}) {
+        count(thread, event, -1);
+    }
+    const auto take_back_access = [&](Event access, Event bytes) {
+        count(thread, access, -1);
+        count(thread, Event::loads_and_stores, -1);
+        count(thread, bytes, -8);
+    };
+    if ((branch & last_branch::through_memory) != 0)
+        take_back_access(Event::loads, Event::load_bytes);
+    if ((branch & last_branch::is_call) != 0) {
+        count(thread, Event::calls, -1);
+        take_back_access(Event::stores, Event::store_bytes);
+    }
+}
+
+void mark_out_of_cache(Thread& thread) {
+    if (Record* record = thread.record.load(std::memory_order_acquire)) {
+        publish(thread);
+        record->state.store(Record::State::settled, std::memory_order_release);
+    }
+    thread.in_cache.store(0, std::memory_order_release);
+}
+
+void mark_in_cache(Thread& thread) {
+    thread.in_cache.exchange(1);
+    if (Record* record = thread.record.load(std::memory_order_acquire)) {
+        record->state.store(Record::State::running, std::memory_order_release);
+    }
+}
+
+void tallis_on_library_call(Thread& thread) {
+    take_back_last_branch(thread);
+    thread.mode.store(Mode::library, std::memory_order_release);
+    mark_out_of_cache(thread);
+}
+
+// Returns whether to go on translating.
+__attribute__((section("tallis_gates"))) bool tallis_on_library_return(Thread& thread) {
+    if (!is_counted(thread) && !thread.blocks_poke) {
+        thread.mode.exchange(Mode::native);
+        // Checked again, as a signal or an invitation may have come just before.
+        if (!thread.has_signal() && !is_counted(thread)) {
+            set_gs_base(thread.context.gs);
+            return false;
+        }
+    }
+    thread.mode.store(Mode::translated, std::memory_order_release);
+    mark_in_cache(thread);
+    return true;
+}
+
+}  // namespace tallis::translator

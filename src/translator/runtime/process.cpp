@@ -1,0 +1,113 @@
+#include "translator/runtime/process.hpp"
+
+#include <algorithm>
+#include <memory>
+
+namespace tallis::translator {
+namespace {
+
+// Tells the child of a fork by another thread that the cache is half changed.
+class Changing {
+public:
+    explicit Changing(std::atomic<bool>& flag) : flag_{flag}, before_{flag.load()} {
+        flag_.store(true, std::memory_order_release);
+    }
+    Changing(const Changing&) = delete;
+    Changing& operator=(const Changing&) = delete;
+    ~Changing() { flag_.store(before_, std::memory_order_release); }
+
+private:
+    std::atomic<bool>& flag_;
+    bool before_;
+};
+
+}  // namespace
+
+Process::Process(const Settings& settings, bool is_launched, Address cache_hint)
+    : settings_{settings},
+      is_launched_{is_launched},
+      plan_{settings.scheme},
+      actions_{is_launched},
+      code_{is_launched},
+      cache_{plan_, settings.cache_capacity, cache_hint} {}
+
+Problem Process::create(const Settings& settings, bool is_launched, Address cache_hint) {
+    Mapping memory{sizeof(Process)};
+    if (!memory.is_mapped()) return Problem::out_of_memory;
+    auto* created = new (memory.data()) Process{settings, is_launched, cache_hint};
+    if (!created->cache_.is_mapped() || !created->threads_.is_mapped() ||
+        !created->code_.areas().is_mapped() || !created->unforked_page_.is_mapped()) {
+        std::destroy_at(created);
+        const Problem problem = check_machine();
+        return problem == Problem::none ? Problem::out_of_memory : problem;
+    }
+    memory.release();
+    std::construct_at(created->unforked_);
+    kernel(SYS_madvise, created->unforked_, page_size, MADV_WIPEONFORK);
+    created->builder_.emplace(created->cache_, created->code_);
+    __atomic_store_n(&instance, created, __ATOMIC_RELEASE);
+    return Problem::none;
+}
+
+void Process::flush() {
+    const Changing changing{is_changing_cache_};
+    threads_.hold_all();
+    ++generation_;
+    code_.areas().clear();
+    cache_.clear();
+    resume_ = builder_->begin_generation();
+}
+
+void Process::count_also(EventMask events, EventMask watched) {
+    if (generation_ != 0 && plan_.events().covers(events) && plan_.watched() == watched) return;
+    threads_.hold_all();
+    plan_.add(events);
+    plan_.watch(watched);
+    flush();
+}
+
+void Process::translate(Address pc, BlockKind kind) {
+    const Block* block = cache_.blocks().find(pc, kind);
+    if (block != nullptr && block->code != CodeOffset{}) return;
+    if (cache_.is_nearly_full() || code_.areas().is_nearly_full()) flush();
+    const Changing changing{is_changing_cache_};
+    builder_->translate(pc, kind);
+}
+
+void Process::forget_code(AddressRange range) {
+    const Changing changing{is_changing_cache_};
+    if (!code_.areas().forget(range)) return;
+    bool holding = false;
+    for (Fragment& fragment : cache_.fragments()) {
+        if (fragment.retired || !fragment.source.overlaps(range)) continue;
+        if (cache_.is_nearly_full() || code_.areas().is_nearly_full()) {
+            flush();
+            return;
+        }
+        if (!std::exchange(holding, true)) threads_.hold_all();
+        builder_->retire(fragment);
+    }
+}
+
+void Process::retire_fragment_at(CodeOffset site, std::uint64_t generation) {
+    if (generation != generation_) return;
+    const Changing changing{is_changing_cache_};
+    builder_->retire(cache_.fragment_at(site));
+}
+
+void Process::continue_after_fork(Thread* survivor) {
+    unforked_->is_set = true;
+    id_ = own_process_id();
+    frozen_by = 0;
+    for (Thread* thread : threads_) {
+        thread->record = nullptr;  // those are the parent's
+        if (thread != survivor) release(*thread);
+    }
+    if (survivor != nullptr) {
+        survivor->process_id = id_;
+        survivor->id = own_thread_id();
+    }
+    if (is_changing_cache_.exchange(false)) flush();
+}
+
+}  // namespace tallis::translator

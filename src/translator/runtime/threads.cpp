@@ -1,0 +1,110 @@
+#include "translator/runtime/threads.hpp"
+
+#include <cerrno>
+#include <memory>
+
+#include "translator/platform/processor.hpp"
+#include "translator/runtime/stubs.hpp"
+#include "translator/signals/poke.hpp"
+
+namespace tallis::translator {
+namespace {
+
+bool has_ended(const Thread& thread) {
+    return thread.id != 0 && kernel(SYS_tgkill, thread.process_id, thread.id.load(), 0) == -ESRCH;
+}
+
+}  // namespace
+
+void finish_record(Thread& thread) {
+    if (Record* record = thread.record.exchange(nullptr)) {
+        // One that died in the cache or in an exec stays so, as evidence.
+        auto state = record->state.load();
+        if (state == Record::State::settled || state == Record::State::claimed) {
+            record->state.compare_exchange_strong(state, Record::State::finished);
+        }
+    }
+}
+
+void release(Thread& thread) {
+    thread.id = 0;
+    thread.in_cache = 0;
+    thread.exec_arguments = {};
+    thread.mode = Mode::unused;
+}
+
+Thread* Threads::find(int id) const {
+    for (Thread* thread : all_) {
+        if (thread->id == id && thread->mode != Mode::unused) return thread;
+    }
+    return nullptr;
+}
+
+void Threads::name(Thread& thread, int id) const {
+    if (Thread* stale = find(id); stale != nullptr && stale != &thread) {
+        finish_record(*stale);
+        release(*stale);
+    }
+    thread.id = id;
+    if (Record* record = thread.record) {
+        record->process = thread.process_id;
+        record->thread = id;
+    }
+}
+
+Thread* Threads::find_unused() {
+    for (Thread* thread : all_) {
+        if (thread->mode == Mode::unused) return thread;
+    }
+    // Threads that end natively do not tell us. Looking at a few each time keeps memory bounded.
+    for (std::uint32_t looks = std::min(all_.size(), 4U); looks > 0; --looks) {
+        Thread& thread = *all_[next_to_check_++ % all_.size()];
+        if (thread.mode == Mode::native && has_ended(thread)) {
+            finish_record(thread);
+            return &thread;
+        }
+    }
+    return nullptr;
+}
+
+Thread* Threads::add(Mode mode, int process_id, ActionTable& actions) {
+    Thread* thread = find_unused();
+    if (thread != nullptr) {
+        std::destroy_at(thread);
+        std::construct_at(thread);
+    } else {
+        Mapping memory{Thread::offset_in_memory + sizeof(Thread)};
+        if (!memory.is_mapped() || all_.room() == 0) return nullptr;
+        const Address begin = memory.release().begin;
+        kernel(SYS_mprotect, begin, page_size, PROT_NONE);
+        thread =
+            all_.append(std::construct_at(pointer_to<Thread>(begin + Thread::offset_in_memory)));
+    }
+    // Library code that the runtime calls may read a stack canary through FS.
+    thread->own_fs = address_of(thread) - page_size;
+    *pointer_to<Address>(thread->own_fs) = thread->own_fs;
+    thread->leave = address_of(tallis_leave_cache);
+    thread->call_library = address_of(tallis_call_library);
+    thread->saved_parts = processor().saved_parts;
+    thread->attention = attention::changes;
+    thread->actions = &actions;
+    thread->process_id = process_id;
+    thread->serial = ++serials_;
+    thread->mode = mode;
+    return thread;
+}
+
+void Threads::ask_to_leave(Thread& thread) {
+    thread.attention |= attention::changes;
+    for (Patience patience{1000}; thread.in_cache != 0; patience.wait()) {
+        if (poke(thread.process_id, thread.id) != -EAGAIN) return;
+    }
+}
+
+void Threads::wait_until_out(Thread& thread) {
+    for (Patience patience{100}; thread.in_cache != 0;) {
+        if (!patience.wait() && has_ended(thread)) thread.in_cache = 0;
+    }
+}
+
+}  // namespace tallis::translator

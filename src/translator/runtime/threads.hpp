@@ -1,0 +1,53 @@
+// Every thread that the translator knows. Their memory is reused and never unmapped, so a signal
+// handler may search without a lock.
+#pragma once
+
+#include "translator/platform/mapping.hpp"
+#include "translator/runtime/thread.hpp"
+
+namespace tallis::translator {
+
+class Threads {
+public:
+    [[nodiscard]] bool is_mapped() const { return all_.is_mapped(); }
+    [[nodiscard]] Thread* const* begin() const { return all_.begin(); }
+    [[nodiscard]] Thread* const* end() const { return all_.end(); }
+
+    [[nodiscard]] Thread* find(int id) const;
+
+    // The rest need the translator's lock. This one is null when memory has run out.
+    Thread* add(Mode mode, int process_id, ActionTable& actions);
+
+    // Gives it an id, which a thread that ended natively may still hold.
+    void name(Thread& thread, int id) const;
+
+    // Pokes the chosen threads, and waits until none of them is in the cache. They stay out until
+    // the lock is released.
+    template <typename Filter>
+    void hold(Filter is_chosen) const {
+        for (Thread* thread : all_) {
+            if (is_chosen(*thread)) ask_to_leave(*thread);
+        }
+        for (Thread* thread : all_) {
+            if (is_chosen(*thread)) wait_until_out(*thread);
+        }
+    }
+    void hold_all() const {
+        hold([](const Thread&) { return true; });
+    }
+
+private:
+    static void ask_to_leave(Thread& thread);
+    static void wait_until_out(Thread& thread);
+    Thread* find_unused();
+
+    Pool<Thread*> all_{1U << 18U};
+    std::uint32_t next_to_check_ = 0;
+    std::uint64_t serials_ = 0;
+};
+
+// For a thread that is gone, or is about to be.
+void finish_record(Thread& thread);
+void release(Thread& thread);
+
+}  // namespace tallis::translator

@@ -1,0 +1,61 @@
+#include "translator/system/memory_calls.hpp"
+
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include <mutex>
+
+#include "translator/runtime/process.hpp"
+
+namespace tallis::translator {
+namespace {
+
+AddressRange pages(std::uint64_t address, std::uint64_t size) {
+    return {Address{address}, align_up(Address{address} + size, page_size)};
+}
+
+void forget_code_under(const SystemCall& call) {
+    const auto& arguments = call.arguments;
+    const std::lock_guard guard{process().lock()};
+    switch (call.number) {
+        case SYS_shmat: {
+            shmid_ds status{};
+            kernel(SYS_shmctl, arguments[0], IPC_STAT, &status);
+            process().forget_code(pages(arguments[1], status.shm_segsz));
+            return;
+        }
+        case SYS_shmdt:
+            process().forget_code(process().code().areas().known_at(Address{arguments[0]}));
+            return;
+        case SYS_mremap:
+            if ((arguments[3] & MREMAP_FIXED) != 0) {
+                process().forget_code(pages(arguments[4], arguments[2]));
+            }
+            [[fallthrough]];
+        default: process().forget_code(pages(arguments[0], arguments[1]));
+    }
+}
+
+}  // namespace
+
+bool may_change_code(const SystemCall& call) {
+    constexpr std::uint64_t discard_locked = 24;  // MADV_DONTNEED_LOCKED
+    const auto& arguments = call.arguments;
+    switch (call.number) {
+        case SYS_mmap: return (arguments[3] & MAP_FIXED) != 0;
+        case SYS_madvise: return arguments[2] == MADV_DONTNEED || arguments[2] == discard_locked;
+        case SYS_shmat: return (arguments[2] & SHM_REMAP) != 0;
+        default: return std::ranges::count(memory_calls, call.number) != 0;
+    }
+}
+
+// Before, so that nothing stale runs once the addresses are reused. After, for whatever another
+// thread has translated meanwhile.
+long change_memory(const SystemCall& call, long (*make)(const SystemCall&)) {
+    forget_code_under(call);
+    const long result = make(call);
+    forget_code_under(call);
+    return result;
+}
+
+}  // namespace tallis::translator
