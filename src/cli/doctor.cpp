@@ -23,7 +23,8 @@ bool examine(std::string_view title, const char* event, Method method, std::stri
         const core::Result result = events.results().front();
         works = !result.refusal && !result.reading.incomplete;
         finding = result.refusal ? result.refusal->text() : result.reading.missed;
-        if (works) finding = fmt::format("`true` counted {} of {}.", result.reading.value, event);
+        if (works)
+            finding = fmt::format("A run of `true` gave {} for {}.", result.reading.value, event);
     } catch (const std::runtime_error& error) {
         finding = error.what();
     }

@@ -256,6 +256,7 @@ std::vector<Result> EventSet::results() const {
 }
 
 int EventSet::execute(const char* path, char* const* arguments, char* const* environment) const {
+    tally_.about_to_execute();
     if (Launcher* launcher = tally_.launcher())
         return launcher->execute(path, arguments, environment);
     execve(path, arguments, environment);

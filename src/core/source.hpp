@@ -104,6 +104,8 @@ public:
     // Before the first start, and only for an event that can overflow.
     virtual void call_every(std::size_t /*event*/, std::uint64_t /*period*/,
                             const OverflowCallback& /*callback*/) {}
+    // For a command: called in the forked child, as the last of Tallis's own work there.
+    virtual void about_to_execute() noexcept {}
     virtual Launcher* launcher() { return nullptr; }
 };
 

@@ -141,6 +141,10 @@ void Tally::rebase(const Samples& now, std::span<const std::int64_t> values) noe
         slots_[event].offset = values.empty() ? 0 : values[event];
 }
 
+void Tally::about_to_execute() const noexcept {
+    for (const Part& part : parts_) part.session->about_to_execute();
+}
+
 Launcher* Tally::launcher() const {
     return parts_.empty() ? nullptr : parts_.back().session->launcher();
 }

@@ -51,6 +51,7 @@ public:
     // From `now` on, events count up from `values`, or from 0 if that is empty.
     void rebase(const Samples& now, std::span<const std::int64_t> values) noexcept;
 
+    void about_to_execute() const noexcept;
     [[nodiscard]] Launcher* launcher() const;
     // A sample in which every counter but the launcher's is missed.
     void sample_thread(const ThreadSamples& thread, Samples& now) const;

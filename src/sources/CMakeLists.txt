@@ -1,5 +1,6 @@
 add_library(
     tallis_sources STATIC
+    exact/named_events.cpp
     perf/kernel.cpp
     perf/named_events.cpp
     perf/perf_session.cpp
@@ -18,4 +19,6 @@ if(TARGET tallis_translator)
                 exact/vocabulary.cpp)
     target_compile_definitions(tallis_sources PUBLIC TALLIS_HAS_TRANSLATOR)
     target_link_libraries(tallis_sources PUBLIC tallis_translator)
+else()
+    target_sources(tallis_sources PRIVATE exact/without_translator.cpp)
 endif()

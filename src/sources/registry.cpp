@@ -9,9 +9,7 @@ namespace tallis::sources {
 const core::Catalogue& catalogue() {
     // Never destroyed, since a program may count in its exit handlers.
     static const auto& built_in = *new core::Catalogue{{
-#ifdef TALLIS_HAS_TRANSLATOR
         new ExactSource,
-#endif
         new PerfSource,
         new UsageSource,
     }};

@@ -8,8 +8,6 @@
 
 namespace tallis::sources {
 
-ExactSource::ExactSource() : events_{exact::named_events()} {}
-
 std::optional<core::Refusal> ExactSource::check(const core::NativeEvent& event,
                                                 const core::Target& /*target*/) const {
     if (includes_kernel(event.modes)) {

@@ -10,8 +10,6 @@
 
 namespace tallis::sources::exact {
 
-std::vector<core::NativeEvent> named_events();
-
 // The events of a session, in its order.
 class Selection {
 public:

@@ -1,12 +1,16 @@
 #include "sources/usage/usage_source.hpp"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
+#include <new>
+#include <optional>
 
 #include "core/free_running_session.hpp"
 #include "core/threads.hpp"
@@ -68,6 +72,38 @@ bool has_children() {
            0;
 }
 
+// The kernel charges a command with what its process did before exec, which was Tallis's work. The
+// forked child notes that share in shared memory, to be taken off.
+class CommandUsage {
+public:
+    CommandUsage() {
+        void* page =
+            mmap(nullptr, sizeof(Usage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        if (page == MAP_FAILED) throw std::bad_alloc{};
+        before_exec_ = new (page) Usage{};
+        add_usage(RUSAGE_CHILDREN, earlier_children_);
+    }
+    CommandUsage(const CommandUsage&) = delete;
+    CommandUsage& operator=(const CommandUsage&) = delete;
+    ~CommandUsage() { munmap(before_exec_, sizeof(Usage)); }
+
+    void note_own_share() {
+        *before_exec_ = {};
+        add_usage(RUSAGE_SELF, *before_exec_);
+    }
+
+    void add_to(Usage& usage) const {
+        add_usage(RUSAGE_CHILDREN, usage);
+        for (std::size_t quantity = 0; quantity < quantity_count; ++quantity)
+            usage[quantity] -=
+                std::min((*before_exec_)[quantity], usage[quantity] - earlier_children_[quantity]);
+    }
+
+private:
+    Usage* before_exec_ = nullptr;
+    Usage earlier_children_{};
+};
+
 class UsageSession final : public core::FreeRunningSession {
 public:
     UsageSession(std::span<const core::NativeEvent> events, const core::Target& target)
@@ -78,8 +114,13 @@ public:
         }
     }
 
+    void about_to_execute() noexcept override { command_->note_own_share(); }
+
 private:
-    void begin_period() override { starter_ = core::this_thread(); }
+    void begin_period() override {
+        starter_ = core::this_thread();
+        if (target_.command) command_.emplace();
+    }
 
     void sample(std::span<core::Sample> now) noexcept override {
         Usage usage{};
@@ -92,8 +133,8 @@ private:
     }
 
     const core::Reason* gather(Usage& usage) const {
-        if (target_.command) {
-            add_usage(RUSAGE_CHILDREN, usage);
+        if (command_) {
+            command_->add_to(usage);
             return nullptr;
         }
         if (target_.scope == Scope::thread) {
@@ -107,6 +148,7 @@ private:
     }
 
     core::Target target_;
+    std::optional<CommandUsage> command_;
     std::vector<std::uint32_t> quantities_;
     bool needs_usage_ = false;
     core::ThreadSerial starter_ = core::ThreadSerial::none;
