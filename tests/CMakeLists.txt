@@ -40,3 +40,13 @@ foreach(area core cli install exact)
         add_subdirectory(${area})
     endif()
 endforeach()
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+foreach(example example_region example_region_c example_overflow)
+    target_link_libraries(${example} PRIVATE tallis_options tallis_sanitizers)
+endforeach()
+if(TARGET tallis_translator AND NOT TALLIS_SANITIZE)
+    add_test(NAME examples.overflow COMMAND example_overflow)
+    set_tests_properties(examples.overflow PROPERTIES PASS_REGULAR_EXPRESSION
+                                                      "^100000 operations, 10 samples")
+endif()
