@@ -12,11 +12,6 @@
 #include "sources/registry.hpp"
 #include "translator/library_call.hpp"
 
-#ifndef TALLIS_HAS_TRANSLATOR
-#undef TALLIS_LIBRARY_CALL
-#define TALLIS_LIBRARY_CALL static_cast<void>(0)
-#endif
-
 struct tallis_set {
     tallis::core::EventSet events{tallis::sources::catalogue()};
     std::array<char, 1024> error{};  // fixed, so that a failed read allocates nothing

@@ -17,7 +17,6 @@ if(TARGET tallis_translator)
                 exact/exact_source.cpp
                 exact/region_session.cpp
                 exact/vocabulary.cpp)
-    target_compile_definitions(tallis_sources PUBLIC TALLIS_HAS_TRANSLATOR)
     target_link_libraries(tallis_sources PUBLIC tallis_translator)
 else()
     target_sources(tallis_sources PRIVATE exact/without_translator.cpp)
