@@ -13,6 +13,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/event_name.hpp"
@@ -111,11 +112,13 @@ public:
 
 class Source {
 public:
+    Source(std::string_view name, std::vector<NativeEvent> events)
+        : name_{name}, events_{std::move(events)} {}
     virtual ~Source() = default;
 
-    [[nodiscard]] virtual std::string_view name() const = 0;
+    [[nodiscard]] std::string_view name() const { return name_; }
     // Every event with a fixed name, countable here or not.
-    [[nodiscard]] virtual std::span<const NativeEvent> events() const = 0;
+    [[nodiscard]] std::span<const NativeEvent> events() const { return events_; }
     // An event whose name spells its encoding, and so is in no list.
     [[nodiscard]] virtual std::optional<NativeEvent> decode(std::string_view /*name*/) const {
         return std::nullopt;
@@ -125,6 +128,10 @@ public:
     // For distinct events that passed the check. Takes nothing from the system yet.
     [[nodiscard]] virtual std::unique_ptr<Session> open(std::span<const NativeEvent> events,
                                                         const Target& target) const = 0;
+
+private:
+    std::string_view name_;
+    std::vector<NativeEvent> events_;
 };
 
 }  // namespace tallis::core

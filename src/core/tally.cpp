@@ -33,13 +33,13 @@ std::size_t index_of(const Counter& counter, std::span<const Counter> counters) 
 // first, and sees the least of the other sources' work.
 std::vector<Counter> counters_of(std::span<const Request> requests, Method method) {
     std::vector<Counter> counters;
-    const Source* cpu_source = nullptr;
+    std::string_view cpu_source;
     for (const Request& request : requests) {
         const Recipe& recipe = request.definition.under(method);
         if (recipe.refusal) continue;
         for (const Counter& counter : recipe.counters) {
             if (index_of(counter, counters) == counters.size()) counters.push_back(counter);
-            if (counter.event.method != Method::automatic) cpu_source = counter.source;
+            if (counter.event.method != Method::automatic) cpu_source = counter.source->name();
         }
         if (counters.size() > most_counters) {
             Refusal{Status::conflict,
@@ -49,7 +49,7 @@ std::vector<Counter> counters_of(std::span<const Request> requests, Method metho
         }
     }
     const auto rank = [&](const Counter& counter) {
-        return std::pair{counter.source == cpu_source, counter.source->name()};
+        return std::pair{counter.source->name() == cpu_source, counter.source->name()};
     };
     std::stable_sort(counters.begin(), counters.end(),
                      [&](const Counter& a, const Counter& b) { return rank(a) < rank(b); });

@@ -12,20 +12,8 @@ namespace tallis::test {
 class FakeSource final : public core::Source {
 public:
     FakeSource(std::string_view name, Method method, std::initializer_list<const char*> events)
-        : name_{name} {
-        const bool exact = method == Method::exact;
-        for (const char* event : events) {
-            events_.push_back({.name = event,
-                               .description = "fake",
-                               .code{static_cast<std::uint32_t>(events_.size())},
-                               .method = method,
-                               .origin = exact ? Origin::exact : Origin::measured,
-                               .can_overflow = exact});
-        }
-    }
+        : Source{name, events_named(events, method)} {}
 
-    std::string_view name() const override { return name_; }
-    std::span<const core::NativeEvent> events() const override { return events_; }
     std::optional<core::Refusal> check(const core::NativeEvent& /*event*/,
                                        const core::Target& /*target*/) const override {
         return refusal;
@@ -70,8 +58,20 @@ private:
         std::vector<core::NativeEvent> events_;
     };
 
-    std::string_view name_;
-    std::vector<core::NativeEvent> events_;
+    static std::vector<core::NativeEvent> events_named(std::initializer_list<const char*> names,
+                                                       Method method) {
+        const bool exact = method == Method::exact;
+        std::vector<core::NativeEvent> events;
+        for (const char* name : names) {
+            events.push_back({.name = name,
+                              .description = "fake",
+                              .code{static_cast<std::uint32_t>(events.size())},
+                              .method = method,
+                              .origin = exact ? Origin::exact : Origin::measured,
+                              .can_overflow = exact});
+        }
+        return events;
+    }
 };
 
 }  // namespace tallis::test

@@ -82,13 +82,15 @@ void add_floating_point_events(EventList& list) {
     list.add_class(Event::square_root_instructions, "square-root", "Floating-point square-root");
 }
 
-}  // namespace
-
-ExactSource::ExactSource() {
+std::vector<core::NativeEvent> named_events() {
     EventList list;
     add_general_events(list);
     add_floating_point_events(list);
-    events_ = std::move(list.events);
+    return std::move(list.events);
 }
+
+}  // namespace
+
+ExactSource::ExactSource() : Source{"exact", named_events()} {}
 
 }  // namespace tallis::sources

@@ -17,7 +17,7 @@ std::optional<core::Refusal> try_opening(const perf_event_attr& attributes) {
 
 }  // namespace
 
-PerfSource::PerfSource() : events_{perf::named_events()} {}
+PerfSource::PerfSource() : Source{"perf", perf::named_events()} {}
 
 std::optional<core::NativeEvent> PerfSource::decode(std::string_view name) const {
     return perf::raw_event(name);

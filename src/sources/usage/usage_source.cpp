@@ -157,16 +157,17 @@ private:
 }  // namespace
 
 UsageSource::UsageSource()
-    : events_{
-          {"duration_time", "", "Time on the wall clock", "ns", {duration}},
-          {"user_time", "", "CPU time in user mode", "ns", {user_time}},
-          {"system_time", "", "CPU time in kernel mode", "ns", {system_time}},
-          {"task-clock", "", "CPU time in user and kernel mode", "ns", {cpu_time}},
-          {"page-faults", "faults", "Page faults, in user and kernel mode", "", {faults}},
-          {"minor-faults", "", "Page faults without I/O, in both modes", "", {minor_faults}},
-          {"major-faults", "", "Page faults with I/O, in both modes", "", {major_faults}},
-          {"context-switches", "cs", "Waits and preemptions", "", {context_switches}},
-      } {}
+    : Source{"usage",
+             {
+                 {"duration_time", "", "Time on the wall clock", "ns", {duration}},
+                 {"user_time", "", "CPU time in user mode", "ns", {user_time}},
+                 {"system_time", "", "CPU time in kernel mode", "ns", {system_time}},
+                 {"task-clock", "", "CPU time in user and kernel mode", "ns", {cpu_time}},
+                 {"page-faults", "faults", "Page faults, in user and kernel mode", "", {faults}},
+                 {"minor-faults", "", "Page faults without I/O, in both modes", "", {minor_faults}},
+                 {"major-faults", "", "Page faults with I/O, in both modes", "", {major_faults}},
+                 {"context-switches", "cs", "Waits and preemptions", "", {context_switches}},
+             }} {}
 
 std::optional<core::Refusal> UsageSource::check(const core::NativeEvent& event,
                                                 const core::Target& target) const {
