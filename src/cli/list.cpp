@@ -20,7 +20,8 @@ struct Entry {
 
 std::string heading_for(const core::Description& event, const core::Listing& listing) {
     if (event.refusal) return "Not available: " + event.refusal->text();
-    return listing.group == "preset" ? "PAPI presets:" : fmt::format("{}:::", event.source);
+    return listing.group == "preset" ? "PAPI presets:"
+                                     : fmt::format("From the {} source:", event.source);
 }
 
 std::vector<Entry> entries_for(const ListOptions& options) {

@@ -28,13 +28,18 @@ core::SetOptions set_options(const StatOptions& options) {
     return set;
 }
 
-// The PMU's own events join the defaults only where they count.
-std::vector<std::string> default_events(const core::SetOptions& options) {
-    const auto if_countable = [&](const char* event) {
-        return describe(sources::catalogue(), event, options).refusal ? "" : event;
+void add_default_events(core::EventSet& events) {
+    const auto counts = [&](const char* event) {
+        return !describe(sources::catalogue(), event, events.options()).refusal;
     };
-    return {fmt::format("task-clock,context-switches,page-faults,{},instructions,branches,{}",
-                        if_countable("cycles"), if_countable("branch-misses"))};
+    // The first perf event on an idle system stalls for an RCU grace period, many times as long as
+    // the rest of start-up. So perf serves these three only where the PMU is opened anyway.
+    const bool uses_pmu = counts("perf:::instructions");
+    for (const std::string event : {"task-clock", "context-switches", "page-faults"})
+        uses_pmu ? events.add(event) : events.add_formula(event, "usage:::" + event);
+    if (uses_pmu && counts("cycles")) events.add("cycles");
+    events.add("instructions,branches");
+    if (uses_pmu && counts("branch-misses")) events.add("branch-misses");
 }
 
 void check_usable(const StatOptions& options, const core::EventSet& events) {
@@ -84,9 +89,8 @@ void publish(const report::Summary& summary, const StatOptions& options,
 int count(const StatOptions& options) {
     const core::SetOptions set = set_options(options);
     core::EventSet events{sources::catalogue(), set};
-    for (const std::string& list :
-         options.event_lists.empty() ? default_events(set) : options.event_lists)
-        events.add(list);
+    if (options.event_lists.empty()) add_default_events(events);
+    for (const std::string& list : options.event_lists) events.add(list);
     check_usable(options, events);
 
     Command command{options.command};
