@@ -19,6 +19,7 @@ add_library(
     cache/marks.cpp
     cache/program_code.cpp
     decode/decoder.cpp
+    decode/shape_cache.cpp
     decode/weigh_arithmetic.cpp
     decode/weigh_control.cpp
     decode/weigh_memory.cpp

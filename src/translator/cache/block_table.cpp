@@ -6,18 +6,24 @@
 namespace tallis::translator {
 namespace {
 
-constexpr std::size_t most_blocks = std::size_t{1} << 21U;
+constexpr std::size_t most_blocks = std::size_t{1} << BlockTable::index_bits;
 constexpr std::size_t blocks_for_one_fragment = 2048;
 constexpr std::uint32_t first_mask = 0x1fff;
 
 // Larger potentials would spread the adds over more constants than the data cache should hold.
 constexpr std::int32_t largest_potential = 255;
 
-// The emitted search computes the same.
+// Neighbours in the program are neighbours in the table, as they are looked up together. The
+// emitted search computes the same.
 std::uint32_t hash_of(Address pc) {
     std::uint64_t hash = 0;
-    asm("crc32 %1, %0" : "+r"(hash) : "r"(pc));
-    return static_cast<std::uint32_t>(hash);
+    asm("crc32 %1, %0" : "+r"(hash) : "r"(value_of(pc) >> BlockTable::neighbourhood_bits));
+    return static_cast<std::uint32_t>(hash + (value_of(pc) >> 2U));
+}
+
+// Rules out most other blocks without a look at them.
+std::uint32_t tag_of(Address pc) {
+    return static_cast<std::uint32_t>(value_of(pc) << BlockTable::index_bits);
 }
 
 }  // namespace
@@ -46,9 +52,11 @@ void BlockTable::clear() {
 Block* BlockTable::find(Address pc, BlockKind kind) const {
     const std::uint32_t mask = mask_.load(std::memory_order_acquire);
     for (std::uint32_t probe = hash_of(pc);; ++probe) {
-        const std::uint32_t index =
+        const std::uint32_t slot =
             __atomic_load_n(&slots()[mask + (probe & mask)], __ATOMIC_ACQUIRE);
-        if (index == 0) return nullptr;
+        if (slot == 0) return nullptr;
+        const std::uint32_t index = slot ^ tag_of(pc);
+        if (index >= most_blocks) continue;
         if (Block& block = blocks_[index]; block.pc == pc && block.kind == kind) return &block;
     }
 }
@@ -57,7 +65,7 @@ void BlockTable::insert(const Block& block, std::uint32_t mask) {
     std::uint32_t* table = slots_.data<std::uint32_t>() + mask;
     std::uint32_t probe = hash_of(block.pc);
     while (table[probe & mask] != 0) ++probe;
-    __atomic_store_n(&table[probe & mask], index_of(block), __ATOMIC_RELEASE);
+    __atomic_store_n(&table[probe & mask], tag_of(block.pc) | index_of(block), __ATOMIC_RELEASE);
 }
 
 Block& BlockTable::find_or_add(Address pc, BlockKind kind, const Tally& arriving) {

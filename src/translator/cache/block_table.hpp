@@ -35,6 +35,9 @@ struct Block {
 // One thread adds, under the translator's lock, while others and emitted code look up.
 class BlockTable {
 public:
+    static constexpr unsigned index_bits = 21;
+    static constexpr unsigned neighbourhood_bits = 6;
+
     BlockTable();
 
     [[nodiscard]] bool is_mapped() const;
@@ -53,8 +56,8 @@ public:
     }
     Block& operator[](std::uint32_t index) const { return blocks_[index]; }
 
-    // For the emitted search. Slot `mask + (hash & mask)` holds a block's index, or 0: each larger
-    // table follows the last, so that a reader never sees one vanish.
+    // For the emitted search. Slot `mask + (hash & mask)` holds a tag above a block's index, or 0.
+    // Each larger table follows the last, so that a reader never sees one vanish.
     [[nodiscard]] const std::uint32_t* slots() const { return slots_.data<std::uint32_t>(); }
     [[nodiscard]] const void* mask_address() const { return &mask_; }
 

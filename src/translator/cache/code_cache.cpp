@@ -25,7 +25,9 @@ CodeCache::CodeCache(const Plan& plan, std::size_t capacity, Address hint)
       labels_{capacity / 32 + 2 * table_slack},
       branches_{capacity / 32 + 2 * table_slack},
       stub_owners_{side_size_ / stub_size},
-      recent_constants_{remembered_constants * sizeof(CodeOffset)} {}
+      recent_constants_{remembered_constants * sizeof(CodeOffset)} {
+    memory_.use_huge_pages_after(2 * side_size_);
+}
 
 bool CodeCache::is_mapped() const {
     return memory_.is_mapped() && blocks_.is_mapped() && jump_landings_.is_mapped() &&

@@ -23,9 +23,9 @@ bool ProgramCode::is_patched(const Instruction& instruction) const {
 }
 
 void ProgramCode::read(Address pc, const CodeArea& area, const DecodeNeeds& needs,
-                       Instruction& instruction) const {
-    decode(pc, {pointer_to(pc), area.range.contains(pc) ? area.range.end - pc : 0}, needs,
-           instruction);
+                       Instruction& instruction) {
+    shapes_.decode(pc, {pointer_to(pc), area.range.contains(pc) ? area.range.end - pc : 0}, needs,
+                   instruction);
     if (instruction.flow != Flow::jump) return;
     if (const Patch* patch = patch_at(pc)) decode(pc, patch->original, needs, instruction);
 }
@@ -59,7 +59,7 @@ std::span<const Instruction> ProgramCode::read_stub(Address pc, const CodeArea& 
     if (!bytes.starts_with(jump_through_slot)) return {};
 
     for (Instruction& instruction : std::span{stub}.first(count)) {
-        read(pc, area, needs, instruction);
+        decode(pc, {pointer_to(pc), area.range.end - pc}, needs, instruction);
         pc = instruction.next();
     }
     return std::span{stub}.first(stub[count - 1].flow == Flow::indirect_jump ? count : 0);

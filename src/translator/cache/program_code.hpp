@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "translator/cache/code_areas.hpp"
-#include "translator/decode/decoder.hpp"
+#include "translator/decode/shape_cache.hpp"
 
 namespace tallis::translator {
 
@@ -24,11 +24,17 @@ class ProgramCode {
 public:
     explicit ProgramCode(bool sees_every_call) : areas_{sees_every_call} {}
 
+    [[nodiscard]] bool is_mapped() const { return areas_.is_mapped() && shapes_.is_mapped(); }
     CodeAreas& areas() { return areas_; }
 
+    // With each new plan.
+    void clear() {
+        areas_.clear();
+        shapes_.clear();
+    }
+
     // Decodes within `area`, as if nothing were patched.
-    void read(Address pc, const CodeArea& area, const DecodeNeeds& needs,
-              Instruction& instruction) const;
+    void read(Address pc, const CodeArea& area, const DecodeNeeds& needs, Instruction& instruction);
 
     // Also reads an instruction that runs on into the next area. Returns all that was needed.
     CodeArea read_anywhere(Address pc, DecodeNeeds needs, Instruction& instruction);
@@ -49,6 +55,7 @@ private:
     [[nodiscard]] const Patch* patch_at(Address address) const;
 
     CodeAreas areas_;
+    ShapeCache shapes_;
     std::array<Patch, 64> patches_{};
     std::size_t patch_count_ = 0;
 };

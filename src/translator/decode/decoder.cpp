@@ -124,7 +124,8 @@ void find_spare_base(const Decoded& decoded, Instruction& instruction) {
 void find_relative_target(const Decoded& decoded, Instruction& instruction) {
     const auto& raw = decoded->raw;
     if (raw.imm[0].is_relative != 0) {
-        instruction.target = instruction.next() + raw.imm[0].value.u;
+        instruction.distance_offset = raw.imm[0].offset;
+        instruction.is_distance_short = raw.imm[0].size == 8;
         return;
     }
     if (raw.disp.size != 32 || !decoded.has(ZYDIS_ATTRIB_HAS_MODRM) || raw.modrm.mod != 0 ||
@@ -132,12 +133,28 @@ void find_relative_target(const Decoded& decoded, Instruction& instruction) {
         return;
     }
     if (decoded->address_width != 64) instruction.flow = Flow::in_place;
-    instruction.target = instruction.next() + static_cast<std::uint64_t>(raw.disp.value);
+    instruction.distance_offset = raw.disp.offset;
     instruction.modrm_offset = raw.modrm.offset;
     find_spare_base(decoded, instruction);
     if (decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->operand_width == 64) {
         instruction.loads_address_into = static_cast<Register>(raw.modrm.reg + 8 * raw.rex.R);
     }
+}
+
+std::uint8_t shape_size_of(const Decoded& decoded, Flow flow) {
+    const auto& raw = decoded->raw;
+    if (raw.disp.size == 0 && raw.imm[0].size == 0 &&
+        decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW) {
+        return decoded->length;
+    }
+    // Elsewhere, the last bytes may hold a register, an opcode or an operand that we keep.
+    const bool is_simple = flow == Flow::plain || flow == Flow::conditional || flow == Flow::jump ||
+                           flow == Flow::call;
+    if (!is_simple || decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
+        decoded->mnemonic == ZYDIS_MNEMONIC_INT || decoded->mnemonic == ZYDIS_MNEMONIC_ENTER) {
+        return 0;
+    }
+    return raw.disp.size != 0 ? raw.disp.offset : raw.imm[0].offset;
 }
 
 bool may_use_borrowed_vectors(const Decoded& decoded, const DecodeNeeds& needs) {
@@ -189,6 +206,8 @@ void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNe
     instruction.condition = decoded->opcode & 0xfU;
     instruction.short_counter = decoded->address_width == 32;
     find_relative_target(decoded, instruction);
+    instruction.place_at(address);
+    instruction.shape_size = shape_size_of(decoded, instruction.flow);
     if (instruction.flow == Flow::near_return) {
         instruction.popped_bytes = static_cast<std::uint16_t>(decoded->raw.imm[0].value.u);
     }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "translator/event.hpp"
@@ -78,6 +79,11 @@ struct Instruction {
     std::uint8_t condition = 0;  // of a jcc
     std::uint16_t popped_bytes = 0;
 
+    // How many of the first bytes decide all but the target. 0 if there is more to it than that.
+    std::uint8_t shape_size = 0;
+    std::uint8_t distance_offset = 0;  // of the field that gives the target; 0 without one
+    bool is_distance_short = false;
+
     // With a RIP-relative operand.
     std::uint8_t modrm_offset = 0;  // 0 without one
     bool extends_index = false;
@@ -95,6 +101,14 @@ struct Instruction {
     std::uint8_t bytes_stored = 0;       // by each round of a rep
     BranchOperand operand;
     Weights weights;
+
+    void place_at(Address place) {
+        address = place;
+        if (distance_offset == 0) return;
+        std::int32_t distance = static_cast<std::int8_t>(bytes[distance_offset]);
+        if (!is_distance_short) std::memcpy(&distance, &bytes[distance_offset], sizeof distance);
+        target = next() + static_cast<std::uint64_t>(distance);
+    }
 
     [[nodiscard]] Address next() const { return address + length; }
     [[nodiscard]] bool is_rip_relative() const { return modrm_offset != 0; }

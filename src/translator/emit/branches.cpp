@@ -72,6 +72,31 @@ void FragmentBuilder::settle_before_comparison(const Instruction& comparison,
     prepare_edge(edge);
 }
 
+// A tight loop can run faster than one vector add a round, so it gets two rounds to each add.
+//
+//     head: ...         =>    head: ...
+//           jne head                je  next
+//     next:                         ...
+//                                   jne head
+//                             next:
+void FragmentBuilder::emit_extra_round(const Instruction* head) {
+    constexpr std::ptrdiff_t longest_body = 12;
+    const Instruction* const last = &run_.instructions().back();
+    const Instruction* branch = head;
+    while (branch->flow == Flow::plain && branch != last && branch - head < longest_body) {
+        if (run_.is_label(*++branch)) return;
+    }
+    if (branch->flow != Flow::conditional || branch->target != head->address) return;
+
+    for (const Instruction& instruction : std::span{head, branch}) emit_instruction(instruction);
+    Edge leaving{branch->next(), Tally{cache_.plan()}};
+    leaving.adds += branch->weights;
+    branch_to(prepare_edge(leaving), branch->condition ^ 1U);
+    out_.position().pc = head->address;
+    out_.position().pending += edge_of(*branch).adds;
+    out_.mark();
+}
+
 //     jne target     =>    jne translated_target
 //
 //     loop target    =>    loop taken

@@ -66,6 +66,7 @@ void FragmentBuilder::emit_run(Address start) {
         if (run_.is_label(instruction)) {
             place_label(instruction.address, run_.is_loop_head(instruction));
         }
+        if (!is_guarded && run_.is_loop_head(instruction)) emit_extra_round(&instruction);
         if (is_guarded && &instruction == guarded_until) guarded_until = emit_guards(&instruction);
         if (&instruction != &instructions.back()) {
             settle_before_comparison(instruction, *(&instruction + 1));

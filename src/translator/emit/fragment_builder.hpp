@@ -52,6 +52,7 @@ private:
     void branch_to(Block& block, std::optional<std::uint8_t> condition = std::nullopt);
     void follow(const Edge& edge);
     void settle_before_comparison(const Instruction& comparison, const Instruction& branch);
+    void emit_extra_round(const Instruction* head);
     void emit_conditional(const Instruction& instruction);
 
     void begin_transfer(const Instruction& instruction);

@@ -104,7 +104,12 @@ CodeOffset IndirectEmitter::emit_search(BlockKind kind) {
     out_.mov(out_.slot(offsetof(Slots, saved_flags)), rax);
     out_.mark(Stage::searching_flags);
     out_.xor_(ecx, ecx);
-    out_.crc32(rcx, r11);
+    out_.mov(rax, r11);
+    out_.shr(rax, BlockTable::neighbourhood_bits);
+    out_.crc32(rcx, rax);
+    out_.mov(rax, r11);
+    out_.shr(rax, 2);
+    out_.add(ecx, eax);
 
     const CodeOffset probe = out_.here();
     out_.mov(rax, constant(cache.blocks().mask_address()));
@@ -114,7 +119,9 @@ CodeOffset IndirectEmitter::emit_search(BlockKind kind) {
     out_.inc(ecx);
     out_.shl(eax, 2);
     out_.add(rax, constant(cache.blocks().slots()));
-    out_.imul(eax, ptr[rax], sizeof(Block));
+    out_.mov(eax, ptr[rax]);
+    out_.and_(eax, (1U << BlockTable::index_bits) - 1);
+    out_.imul(eax, eax, sizeof(Block));
     out_.test(eax, eax);
     const CodeOffset not_found = out_.open_jump(if_equal);
     out_.add(rax, constant(&cache.blocks()[0]));

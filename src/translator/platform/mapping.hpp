@@ -39,6 +39,12 @@ public:
         return pointer_to<Type>(range_.begin);
     }
 
+    // Small programs stay within the first `small_part` bytes, and never pay for clearing a huge
+    // page.
+    void use_huge_pages_after(std::size_t small_part) const {
+        if (small_part >= range_.size()) return;
+        kernel(SYS_madvise, range_.begin + small_part, range_.size() - small_part, MADV_HUGEPAGE);
+    }
     void zero() const { kernel(SYS_madvise, range_.begin, range_.size(), MADV_DONTNEED); }
     AddressRange release() { return std::exchange(range_, {}); }
 

@@ -36,7 +36,7 @@ Problem Process::create(const Settings& settings, bool is_launched, Address cach
     if (!memory.is_mapped()) return Problem::out_of_memory;
     auto* created = new (memory.data()) Process{settings, is_launched, cache_hint};
     if (!created->cache_.is_mapped() || !created->threads_.is_mapped() ||
-        !created->code_.areas().is_mapped() || !created->unforked_page_.is_mapped()) {
+        !created->code_.is_mapped() || !created->unforked_page_.is_mapped()) {
         std::destroy_at(created);
         const Problem problem = check_machine();
         return problem == Problem::none ? Problem::out_of_memory : problem;
@@ -53,7 +53,7 @@ void Process::flush() {
     const Changing changing{is_changing_cache_};
     threads_.hold_all();
     ++generation_;
-    code_.areas().clear();
+    code_.clear();
     cache_.clear();
     resume_ = builder_->begin_generation();
 }
