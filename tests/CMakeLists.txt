@@ -37,6 +37,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(cli)
+add_subdirectory(hardware)
 add_subdirectory(install)
 add_subdirectory(exact)
 

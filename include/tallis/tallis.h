@@ -48,6 +48,13 @@ typedef enum tallis_scope {
     TALLIS_SCOPE_PROCESS = 2      /* every thread of the process, and all that they start */
 } tallis_scope;
 
+/* The processor modes in which events with no modifier of their own count. */
+typedef enum tallis_domain {
+    TALLIS_DOMAIN_USER = 1,
+    TALLIS_DOMAIN_KERNEL = 2,
+    TALLIS_DOMAIN_BOTH = 3
+} tallis_domain;
+
 typedef struct tallis_set tallis_set;
 
 const char* tallis_version(void);
@@ -71,15 +78,35 @@ size_t tallis_size(const tallis_set* set);
 /* Overrides the environment's TALLIS_METHOD. */
 tallis_status tallis_set_method(tallis_set* set, tallis_method method);
 tallis_status tallis_set_scope(tallis_set* set, tallis_scope scope);
+/* The default is user mode. Clocks, switches and migrations are the same in every domain. */
+tallis_status tallis_set_domain(tallis_set* set, tallis_domain domain);
+/* Lets events take turns on the PMU's counters; their values are then scaled. Without it, an event
+ * that does not fit is refused with TALLIS_CONFLICT. */
+tallis_status tallis_set_multiplexing(tallis_set* set, int allowed);
+
+/* Each of these counts something other than the caller, and replaces an earlier attachment. Exact
+ * events cannot be attached. */
+
+/* In any scope but TALLIS_SCOPE_THREAD, also all that the thread starts from then on. */
+tallis_status tallis_attach_thread(tallis_set* set, int thread);
+/* Every thread of the process, and all that they start. */
+tallis_status tallis_attach_process(tallis_set* set, int process);
+/* Whatever runs on that CPU, or on any with TALLIS_ALL_CPUS. */
+#define TALLIS_ALL_CPUS (-1)
+tallis_status tallis_attach_cpu(tallis_set* set, int cpu);
+/* A cgroup's folder, or its name under /sys/fs/cgroup. */
+tallis_status tallis_attach_cgroup(tallis_set* set, const char* cgroup);
+tallis_status tallis_detach(tallis_set* set);
+
 /* The method chosen for the set's CPU events; TALLIS_METHOD_AUTO if it has none. */
 tallis_method tallis_chosen_method(const tallis_set* set);
 
 /* `address` is the program's next instruction, and `context` its ucontext_t. */
 typedef void (*tallis_overflow_handler)(tallis_set* set, size_t index, void* address, void* context,
                                         void* user_data);
-/* Calls `handler`, uncounted, after every `period` occurrences of the event in the thread that
- * starts the set. It may do what a signal handler may, read sets and unwind the stack. A period of
- * 0 removes it. */
+/* Calls `handler` after every `period` occurrences of the event in the thread that starts the set.
+ * The set's CPU events do not count it. It may do what a signal handler may, read sets and unwind
+ * the stack. A period of 0 removes it. */
 tallis_status tallis_on_overflow(tallis_set* set, size_t index, uint64_t period,
                                  tallis_overflow_handler handler, void* user_data);
 
@@ -138,6 +165,8 @@ typedef struct tallis_event_info {
     tallis_origin origin;
 } tallis_event_info;
 
+/* How many events of one kind the PMU counts at once; 0 if there is none that works. */
+size_t tallis_hardware_counters(void);
 /* The name of each known event in turn, countable here or not, and then NULL. */
 const char* tallis_event_name(size_t index);
 /* Describes an event as an empty set with this one's method and scope would count it. The strings

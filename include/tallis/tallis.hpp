@@ -20,6 +20,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace tallis {
@@ -101,9 +102,27 @@ private:
     const tallis_snapshot* snapshot_;
 };
 
+// What a set can count in place of its caller.
+struct Thread {
+    int id;
+};
+struct Process {
+    int id;
+};
+struct Cpu {
+    int number = TALLIS_ALL_CPUS;
+};
+struct Cgroup {
+    std::string name;
+};
+using Attachment = std::variant<std::monostate, Thread, Process, Cpu, Cgroup>;
+
 struct Options {
     Scope scope = Scope::thread;
     std::optional<Method> method = std::nullopt;  // unset: TALLIS_METHOD, else automatic
+    Domain domain = Domain::user;
+    bool multiplex = false;  // events may take turns on the PMU, and are then scaled
+    Attachment attach = std::monostate{};
 };
 
 struct Overflow {
@@ -124,6 +143,9 @@ public:
         if (options.method)
             check(tallis_set_method(set_, static_cast<tallis_method>(*options.method)));
         check(tallis_set_scope(set_, static_cast<tallis_scope>(options.scope)));
+        check(tallis_set_domain(set_, static_cast<tallis_domain>(options.domain)));
+        check(tallis_set_multiplexing(set_, options.multiplex));
+        check(attach(options.attach));
         for (const std::string& event : events) check(tallis_add(set_, event.c_str()));
         check(tallis_prepare(set_));
     }
@@ -177,6 +199,16 @@ private:
     }
     void check(tallis_status status) const {
         if (status != TALLIS_OK) throw Error{static_cast<Status>(status), tallis_error(set_)};
+    }
+    tallis_status attach(const Attachment& to) {
+        if (const auto* thread = std::get_if<Thread>(&to))
+            return tallis_attach_thread(set_, thread->id);
+        if (const auto* process = std::get_if<Process>(&to))
+            return tallis_attach_process(set_, process->id);
+        if (const auto* cpu = std::get_if<Cpu>(&to)) return tallis_attach_cpu(set_, cpu->number);
+        if (const auto* cgroup = std::get_if<Cgroup>(&to))
+            return tallis_attach_cgroup(set_, cgroup->name.c_str());
+        return TALLIS_OK;
     }
     static void call_handler(tallis_set* /*set*/, std::size_t index, void* address, void* context,
                              void* handler) noexcept {

@@ -45,6 +45,12 @@ enum class Scope : std::uint8_t {
     process = TALLIS_SCOPE_PROCESS,
 };
 
+enum class Domain : std::uint8_t {
+    user = TALLIS_DOMAIN_USER,
+    kernel = TALLIS_DOMAIN_KERNEL,
+    both = TALLIS_DOMAIN_BOTH,
+};
+
 constexpr std::string_view name_of(Origin origin) {
     switch (origin) {
         case Origin::exact: return "exact";

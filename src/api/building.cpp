@@ -1,15 +1,36 @@
 // The C functions that make, change and describe sets.
 #include "api/handle.hpp"
+#include "sources/perf/places.hpp"
+#include "sources/perf/pmu_probe.hpp"
 
 using tallis::api::guarded;
 using tallis::api::KeepErrno;
 using tallis::api::require_argument;
+using tallis::core::Attachment;
+using tallis::core::SetOptions;
 
 namespace {
 
 const std::vector<tallis::core::Listing>& listings() {
     static const auto& all = *new auto(tallis::sources::catalogue().list());
     return all;
+}
+
+template <typename Change>
+tallis_status reconfigure(tallis_set* set, Change change) {
+    return guarded(set, [&] {
+        tallis::core::SetOptions options = set->events.options();
+        change(options);
+        set->events.configure(options);
+    });
+}
+
+template <typename Make>
+tallis_status attach(tallis_set* set, Make make_attachment) {
+    return reconfigure(set, [&](tallis::core::SetOptions& options) {
+        options.target.attachment = make_attachment();
+        tallis::sources::perf::require_present(options.target.attachment);
+    });
 }
 
 }  // namespace
@@ -65,22 +86,62 @@ TALLIS_GATE size_t tallis_size(const tallis_set* set) {
 
 TALLIS_GATE tallis_status tallis_set_method(tallis_set* set, tallis_method method) {
     TALLIS_LIBRARY_CALL;
-    return guarded(set, [&] {
+    return reconfigure(set, [&](SetOptions& options) {
         require_argument(static_cast<unsigned>(method) <= TALLIS_METHOD_EXACT, "no such method");
-        tallis::core::SetOptions options = set->events.options();
         options.method = static_cast<tallis::Method>(method);
-        set->events.configure(options);
     });
 }
 
 TALLIS_GATE tallis_status tallis_set_scope(tallis_set* set, tallis_scope scope) {
     TALLIS_LIBRARY_CALL;
-    return guarded(set, [&] {
+    return reconfigure(set, [&](SetOptions& options) {
         require_argument(static_cast<unsigned>(scope) <= TALLIS_SCOPE_PROCESS, "no such scope");
-        tallis::core::SetOptions options = set->events.options();
         options.target.scope = static_cast<tallis::Scope>(scope);
-        set->events.configure(options);
     });
+}
+
+TALLIS_GATE tallis_status tallis_set_domain(tallis_set* set, tallis_domain domain) {
+    TALLIS_LIBRARY_CALL;
+    return reconfigure(set, [&](SetOptions& options) {
+        require_argument(static_cast<unsigned>(domain) - 1 < TALLIS_DOMAIN_BOTH, "no such domain");
+        options.target.domain = static_cast<tallis::core::Modes>(domain);
+    });
+}
+
+TALLIS_GATE tallis_status tallis_set_multiplexing(tallis_set* set, int allowed) {
+    TALLIS_LIBRARY_CALL;
+    return reconfigure(set, [=](SetOptions& options) { options.target.multiplex = allowed != 0; });
+}
+
+TALLIS_GATE tallis_status tallis_attach_thread(tallis_set* set, int thread) {
+    TALLIS_LIBRARY_CALL;
+    return attach(set, [=] { return Attachment{.threads{thread}}; });
+}
+
+TALLIS_GATE tallis_status tallis_attach_process(tallis_set* set, int process) {
+    TALLIS_LIBRARY_CALL;
+    return attach(set, [=] { return Attachment{.processes{process}}; });
+}
+
+TALLIS_GATE tallis_status tallis_attach_cpu(tallis_set* set, int cpu) {
+    TALLIS_LIBRARY_CALL;
+    return attach(set, [=] {
+        return cpu == TALLIS_ALL_CPUS ? Attachment{.cpus = tallis::sources::perf::online_cpus()}
+                                      : Attachment{.cpus{cpu}};
+    });
+}
+
+TALLIS_GATE tallis_status tallis_attach_cgroup(tallis_set* set, const char* cgroup) {
+    TALLIS_LIBRARY_CALL;
+    return attach(set, [=] {
+        require_argument(cgroup != nullptr && *cgroup != '\0', "the cgroup has no name");
+        return Attachment{.cpus = tallis::sources::perf::online_cpus(), .cgroup = cgroup};
+    });
+}
+
+TALLIS_GATE tallis_status tallis_detach(tallis_set* set) {
+    TALLIS_LIBRARY_CALL;
+    return attach(set, [] { return Attachment{}; });
 }
 
 TALLIS_GATE tallis_method tallis_chosen_method(const tallis_set* set) {
@@ -99,6 +160,15 @@ TALLIS_GATE tallis_status tallis_on_overflow(tallis_set* set, size_t index, uint
         }
         set->events.call_every(index, period, std::move(bound));
     });
+}
+
+TALLIS_GATE size_t tallis_hardware_counters() {
+    const KeepErrno keep;
+    try {
+        return tallis::sources::perf::count_counters();
+    } catch (const std::exception&) {
+        return 0;
+    }
 }
 
 TALLIS_GATE const char* tallis_event_name(size_t index) {

@@ -16,8 +16,9 @@ namespace tallis::cli {
 namespace {
 
 core::SetOptions set_options(const StatOptions& options) {
-    core::SetOptions set{
-        .target{.command = options.run}, .method = options.method, .keep_refused = true};
+    core::SetOptions set{.target{.command = options.run, .multiplex = true},
+                         .method = options.method,
+                         .keep_refused = true};
     if (!options.run.stable && !options.run.per_thread) return set;
     if (options.method == Method::hardware) {
         core::Refusal{Status::invalid, "--stable and --per-thread need exact counting",

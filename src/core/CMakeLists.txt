@@ -16,6 +16,7 @@ add_library(
     presets.cpp
     refusal.cpp
     tally.cpp
+    text.cpp
     threads.cpp)
 target_include_directories(tallis_core PUBLIC ${PROJECT_SOURCE_DIR}/include
                            PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

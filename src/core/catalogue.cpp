@@ -11,7 +11,21 @@ namespace {
 std::optional<NativeEvent> find_in(const Source& source, std::string_view name) {
     for (const NativeEvent& event : source.events())
         if (same_name(event.name, name) || same_name(event.alias, name)) return event;
-    return source.decode(name);
+    return std::nullopt;
+}
+
+// The sources that know a name, in order. Decoding is slow, so it is only for a name in no list.
+std::vector<Counter> candidates_for(const Catalogue& catalogue, const EventName& name) {
+    std::vector<Counter> candidates;
+    for (const bool listed : {true, false}) {
+        for (const Source* source : catalogue.sources()) {
+            if (!name.source.empty() && !same_name(name.source, source->name())) continue;
+            if (auto event = listed ? find_in(*source, name.name) : source->decode(name.name))
+                candidates.push_back({source, std::move(*event)});
+        }
+        if (!candidates.empty()) break;
+    }
+    return candidates;
 }
 
 const Preset* find_preset(const EventName& event) {
@@ -91,28 +105,41 @@ private:
 
     // False if no source knows the name.
     bool add_native(const EventName& name) {
-        std::optional<NativeEvent> known;
+        std::vector<Counter> candidates = candidates_for(catalogue_, name);
+        if (candidates.empty()) return false;
         std::optional<Refusal> first_refusal;
-        for (const Source* source : catalogue_.sources()) {
-            if (!name.source.empty() && !same_name(name.source, source->name())) continue;
-            std::optional<NativeEvent> event = find_in(*source, name.name);
-            if (!event) continue;
-            if (!known) known = event;
-            if (event->method != Method::automatic && event->method != method_) continue;
-            event->modes = name.modes;
-            if (std::optional<Refusal> refusal = source->check(*event, target_)) {
+        for (auto& [source, event] : candidates) {
+            if (event.method != Method::automatic && event.method != method_) continue;
+            if (name.modes != Modes::unspecified) event.modes = name.modes;
+            const bool has_modes = event.has_modes || event.method != Method::automatic;
+            if (has_modes && event.modes == Modes::unspecified && target_.domain != Modes::user)
+                event.modes = target_.domain;
+            if (std::optional<Refusal> refusal = check(*source, event)) {
                 if (!first_refusal) first_refusal = std::move(refusal);
                 continue;
             }
-            describe(event->description, event->unit);
+            describe(event.description, event.unit);
+            if (const std::string_view formula = source->formula_of(event); !formula.empty()) {
+                add_formula(formula, event.modes);
+                return true;
+            }
+            event.can_overflow = event.can_overflow && source->can_overflow_in(target_);
             recipe_.steps.push_back({Operation::term, std::ssize(recipe_.counters)});
-            recipe_.counters.push_back({source, std::move(*event)});
+            recipe_.counters.push_back({source, std::move(event)});
             return true;
         }
-        if (!known) return false;
-        describe(known->description, known->unit);
+        describe(candidates.front().event.description, candidates.front().event.unit);
         refuse(first_refusal.value_or(needs_other_method(method_)));
         return true;
+    }
+
+    [[nodiscard]] std::optional<Refusal> check(const Source& source,
+                                               const NativeEvent& event) const {
+        if (target_.attachment.empty() || source.can_attach()) return source.check(event, target_);
+        return Refusal{Status::unavailable,
+                       "the " + std::string{source.name()} +
+                           " source cannot count another thread, process or CPU",
+                       "count from inside the program, or start it under `tallis stat`"};
     }
 
     void describe(std::string_view description, std::string_view unit) {
@@ -176,6 +203,14 @@ std::vector<Listing> Catalogue::list() const {
     }
     for (const Preset& preset : presets())
         listings.push_back({std::string{preset.name}, "", "preset"});
+    return listings;
+}
+
+std::vector<Listing> Catalogue::discover() const {
+    std::vector<Listing> listings;
+    for (const Source* source : sources_)
+        for (std::string& name : source->discover())
+            listings.push_back({std::move(name), "", source->name()});
     return listings;
 }
 

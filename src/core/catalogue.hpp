@@ -59,6 +59,8 @@ public:
     [[nodiscard]] std::span<const Source* const> sources() const { return sources_; }
     // Each fixed name once.
     [[nodiscard]] std::vector<Listing> list() const;
+    // The further names that this machine offers.
+    [[nodiscard]] std::vector<Listing> discover() const;
 
     // Works out the recipe of each method that `method` allows. With a formula, `name` is only a
     // label. Throws Error for bad syntax and for an unknown name.

@@ -51,26 +51,52 @@ std::size_t edit_distance(std::string_view left, std::string_view right) {
 
 std::vector<std::string_view> split_event_list(std::string_view list) {
     check_length("the event list", list, longest_event_list);
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (list.starts_with(byte_order_mark)) list.remove_prefix(byte_order_mark.size());
 
     std::vector<std::string_view> events;
     std::size_t begin = 0;
     bool in_terms = false;
+    bool in_group = false;
+    bool in_breakpoint = false;  // `mem:ADDRESS/LENGTH` has a slash that opens nothing
     for (std::size_t at = 0; at <= list.size(); ++at) {
         const char letter = at < list.size() ? list[at] : ',';
-        if (letter == '/') in_terms = !in_terms;
+        if (letter == ':' && at >= 3 && same_name(list.substr(at - 3, 3), "mem"))
+            in_breakpoint = true;
+        if (letter == '/' && !in_breakpoint) in_terms = !in_terms;
+        if (letter == '{' || letter == '}') in_group = letter == '{';
         if (in_terms || (letter != ',' && letter != '\n' && letter != '\r')) continue;
+        in_breakpoint = false;
+        if (in_group) continue;
         const std::string_view event = trimmed(list.substr(begin, at - begin));
         if (!event.empty()) events.push_back(event);
         begin = at + 1;
     }
-    if (in_terms) {
-        Refusal{Status::invalid, quote(list.substr(begin)) + " has a '/' that is never closed",
+    if (in_terms || in_group) {
+        Refusal{Status::invalid,
+                quote(list.substr(begin)) + " has a '" + (in_terms ? '/' : '{') +
+                    "' that is never closed",
                 "close it, or remove it"}
             .raise();
     }
     return events;
+}
+
+std::vector<std::string> split_event_group(std::string_view group) {
+    const std::size_t end = std::min(group.find_first_of("{}", 1), group.size());
+    const std::string_view tail = group.substr(end);
+    const bool closed = tail == "}" || (tail.starts_with("}:") &&
+                                        parse_modes(tail.substr(2)) != Modes::unspecified);
+    std::vector<std::string> members;
+    for (const std::string_view member : split_event_list(closed ? group.substr(1, end - 1) : "")) {
+        members.emplace_back(member);
+        if (parse_event_name(member).modes == Modes::unspecified) members.back() += tail.substr(1);
+    }
+    if (members.empty()) {
+        Refusal{Status::invalid, quote(group) + " is not a group of events",
+                "write {a,b} or {a,b}:u, with no group inside another"}
+            .raise();
+    }
+    return members;
 }
 
 EventName parse_event_name(std::string_view text) {
@@ -81,10 +107,13 @@ EventName parse_event_name(std::string_view text) {
         event.source = event.name.substr(0, at);
         event.name.remove_prefix(at + qualifier.size());
     }
-    if (const std::size_t at = event.name.find_last_of(":/"); at != std::string_view::npos) {
-        event.modes = parse_modes(event.name.substr(at + 1));
-        if (event.modes != Modes::unspecified)
-            event.name = event.name.substr(0, event.name[at] == '/' ? at + 1 : at);
+    // libpfm4 spells both modes as `:u:k`.
+    for (std::size_t at = 0; (at = event.name.find_last_of(":/")) != std::string_view::npos;) {
+        const Modes modes = parse_modes(event.name.substr(at + 1));
+        if (modes == Modes::unspecified) break;
+        event.modes =
+            event.modes == Modes::unspecified || event.modes == modes ? modes : Modes::both;
+        event.name = event.name.substr(0, event.name[at] == '/' ? at + 1 : at);
     }
     if (event.name.empty() || event.name.find_first_of(blanks) != std::string_view::npos) {
         Refusal{Status::invalid, quote(text) + " is not an event name",

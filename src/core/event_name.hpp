@@ -13,6 +13,7 @@ namespace tallis::core {
 inline constexpr std::size_t longest_event_name = 1024;
 inline constexpr std::size_t longest_event_list = 65536;
 inline constexpr std::string_view blanks = " \t\r\n";
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 // The processor modes in which an event counts.
 enum class Modes : std::uint8_t { unspecified = 0, user = 1, kernel = 2, both = 3 };
@@ -27,9 +28,11 @@ struct EventName {
     Modes modes = Modes::unspecified;
 };
 
-// These two throw Error on bad syntax. A list drops spaces and empty fields; a line break separates
-// as a comma does, and a comma within `pmu/.../` does not.
+// These three throw Error on bad syntax. A list drops spaces and empty fields; a line break
+// separates as a comma does, and a comma within `pmu/.../` or `{...}` does not.
 std::vector<std::string_view> split_event_list(std::string_view list);
+// The members of `{a,b}[:modes]`, each with the group's modes unless it has its own.
+std::vector<std::string> split_event_group(std::string_view group);
 EventName parse_event_name(std::string_view text);
 
 // Names match whatever their letter case, and `_` matches `-`.

@@ -22,6 +22,11 @@ constexpr Reason start_failed{"the set failed to start", "see the error of that 
         .raise();
 }
 
+// An attachment may take in any thread of this process.
+Territory territory_of(const Target& target) {
+    return Territory{target.attachment.empty() ? target.scope : Scope::process};
+}
+
 }  // namespace
 
 void EventSet::add(std::string_view list) {
@@ -31,8 +36,20 @@ void EventSet::add(std::string_view list) {
     require_room(names.size());
     const Method asked = requests_.empty() ? options_.asked_method() : asked_;
     std::vector<Request> requests = requests_;
-    for (const std::string_view name : names)
-        requests.push_back({catalogue_.define(name, "", asked, options_.target)});
+    for (const std::string_view name : names) {
+        if (!name.starts_with('{')) {
+            requests.push_back({catalogue_.define(name, "", asked, options_.target)});
+            continue;
+        }
+        const std::vector<std::string> members = split_event_group(name);
+        require_room(requests.size() - size() + members.size());
+        ++last_group_;
+        for (const std::string& member : members) {
+            requests.push_back({.definition = catalogue_.define(member, "", asked, options_.target),
+                                .group = last_group_});
+        }
+    }
+    require_room(requests.size() - size());
     adopt(std::move(requests), options_, asked);
 }
 
@@ -112,7 +129,7 @@ void EventSet::adopt(std::vector<Request> requests, const SetOptions& options, M
 
 void EventSet::prepare() {
     require_stopped();
-    territory_ = Territory{options_.target.scope};
+    territory_ = territory_of(options_.target);
     tally_.prepare();
 }
 
@@ -121,7 +138,7 @@ void EventSet::start() {
     state_ = State::failed_to_start;
     const Reason* const missed_before = std::exchange(missed_, &start_failed);
     try {
-        territory_ = Territory{options_.target.scope};
+        territory_ = territory_of(options_.target);
         claim_method();
         try {
             generation_ = fork_generation();

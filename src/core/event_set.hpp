@@ -99,6 +99,7 @@ private:
     const Catalogue& catalogue_;
     SetOptions options_;
     std::vector<Request> requests_;
+    std::size_t last_group_ = 0;
     Method asked_ = Method::automatic;
     Method chosen_ = Method::hardware;
     Tally tally_;

@@ -13,7 +13,8 @@ std::optional<Refusal> refusal_under(const Request& request, Method method) {
         recipe.counters[0].event.can_overflow)
         return std::nullopt;
     return Refusal{Status::unavailable, "it cannot call an overflow handler",
-                   "put the handler on an exact event that is not derived from several"};
+                   "put the handler on an event that is not derived from several: an exact one, "
+                   "or one of perf's in a set that counts only the calling thread"};
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ struct Request {
     Definition definition;
     std::uint64_t overflow_period = 0;
     OverflowHandler overflow_handler;
+    std::size_t group = 0;  // as in NativeEvent
 };
 
 // These two throw Error on anything but auto, hardware or exact. `setting` is where it was written.

@@ -1,24 +1,16 @@
 #include "core/presets.hpp"
 
-#include <algorithm>
 #include <vector>
 
 #include "core/event_name.hpp"
+#include "core/text.hpp"
 
 namespace tallis::core {
 namespace {
 
-std::string_view take_until(std::string_view& text, char separator) {
-    const std::string_view taken = text.substr(0, text.find(separator));
-    text.remove_prefix(std::min(taken.size() + 1, text.size()));
-    return trimmed(taken);
-}
-
 std::vector<Preset> parse(std::string_view table) {
     std::vector<Preset> rows;
-    while (!table.empty()) {
-        std::string_view line = take_until(table, '\n');
-        if (line.empty() || line.starts_with('#')) continue;
+    for (std::string_view line : data_lines(table)) {
         rows.push_back(
             {take_until(line, '|'), take_until(line, '|'), take_until(line, '|'), trimmed(line)});
     }

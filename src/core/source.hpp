@@ -28,6 +28,7 @@ inline constexpr std::size_t most_counters = 128;
 struct EventCode {
     std::uint32_t kind = 0;
     std::uint64_t config = 0;
+    std::string spelling;  // for an event that two numbers cannot describe
     bool operator==(const EventCode&) const = default;
 };
 
@@ -40,7 +41,9 @@ struct NativeEvent {
     Method method = Method::automatic;  // that of a CPU event; any other works under both
     Origin origin = Origin::measured;
     bool can_overflow = false;
+    bool has_modes = false;            // it tells user from kernel mode, as every CPU event does
     Modes modes = Modes::unspecified;  // as asked for
+    std::size_t group = 0;  // events written in one pair of braces share a number above 0
 };
 
 struct CommandOptions {
@@ -48,13 +51,33 @@ struct CommandOptions {
     bool stable = false;
     unsigned cpu_level = 3;
     std::uint64_t seed = 0;
+    bool read_while_running = false;
 };
 
-// Whose work is counted: a scope of this process, or else the next program that a forked child of
-// the starting thread executes, with all that it starts.
+// Threads, processes or CPUs that are counted in place of the caller.
+struct Attachment {
+    std::vector<pid_t> threads;    // in a scope wider than a thread, with all that they start
+    std::vector<pid_t> processes;  // always with all that they start
+    std::vector<int> cpus;
+    std::string cgroup;  // if not empty, only its work on those CPUs
+
+    [[nodiscard]] bool empty() const {
+        return threads.empty() && processes.empty() && cpus.empty();
+    }
+};
+
+// Whose work is counted, and on what terms: a scope of this process, an attachment, or the next
+// program that a forked child of the starting thread executes, with all that it starts.
 struct Target {
     Scope scope = Scope::thread;
     std::optional<CommandOptions> command;
+    Attachment attachment;
+    Modes domain = Modes::user;  // for events that have modes, and no modifier
+    bool multiplex = false;      // events may take turns on a counter
+
+    [[nodiscard]] bool is_calling_thread() const {
+        return scope == Scope::thread && !command && attachment.empty();
+    }
 };
 
 // One native event's totals. It has no initializers, so that a read's scratch space costs nothing.
@@ -119,10 +142,18 @@ public:
     [[nodiscard]] std::string_view name() const { return name_; }
     // Every event with a fixed name, countable here or not.
     [[nodiscard]] std::span<const NativeEvent> events() const { return events_; }
-    // An event whose name spells its encoding, and so is in no list.
+    // An event that is in no source's list. Throws Error if it is this source's, but misspelt.
     [[nodiscard]] virtual std::optional<NativeEvent> decode(std::string_view /*name*/) const {
         return std::nullopt;
     }
+    // The names that `decode` knows on this machine, which may be slow to find.
+    [[nodiscard]] virtual std::vector<std::string> discover() const { return {}; }
+    // If not empty, the formula over other events that counts this one, once it passes the check.
+    [[nodiscard]] virtual std::string_view formula_of(const NativeEvent& /*event*/) const {
+        return {};
+    }
+    [[nodiscard]] virtual bool can_attach() const { return false; }
+    [[nodiscard]] virtual bool can_overflow_in(const Target& /*target*/) const { return true; }
     [[nodiscard]] virtual std::optional<Refusal> check(const NativeEvent& event,
                                                        const Target& target) const = 0;
     // For distinct events that passed the check. Takes nothing from the system yet.

@@ -9,6 +9,8 @@ namespace {
 
 constexpr Reason never_scheduled{"the PMU never had a counter free for it",
                                  "count fewer events at once, or for longer"};
+constexpr Reason had_to_share{"another set or program took its PMU counters for part of the time",
+                              "stop that one, or turn on multiplexing to accept a scaled value"};
 constexpr Reason undefined_formula{"its formula divides by zero or leaves 64 bits",
                                    "count its terms, and combine them yourself"};
 constexpr Reason not_per_thread{"only exact events are kept for each thread", "see the total"};
@@ -20,7 +22,13 @@ bool same_counter(const Counter& left, const Counter& right) {
         return implied ? Modes::user : event.modes;
     };
     return left.source == right.source && left.event.code == right.event.code &&
-           modes(left.event) == modes(right.event);
+           modes(left.event) == modes(right.event) && left.event.group == right.event.group;
+}
+
+// Only the PMU's events take turns, so braces mean nothing to the others.
+Counter grouped(Counter counter, const Request& request) {
+    if (counter.event.method == Method::hardware) counter.event.group = request.group;
+    return counter;
 }
 
 std::size_t index_of(const Counter& counter, std::span<const Counter> counters) {
@@ -37,7 +45,8 @@ std::vector<Counter> counters_of(std::span<const Request> requests, Method metho
     for (const Request& request : requests) {
         const Recipe& recipe = request.definition.under(method);
         if (recipe.refusal) continue;
-        for (const Counter& counter : recipe.counters) {
+        for (const Counter& term : recipe.counters) {
+            const Counter counter = grouped(term, request);
             if (index_of(counter, counters) == counters.size()) counters.push_back(counter);
             if (counter.event.method != Method::automatic) cpu_source = counter.source->name();
         }
@@ -58,7 +67,8 @@ std::vector<Counter> counters_of(std::span<const Request> requests, Method metho
 
 }  // namespace
 
-Tally::Tally(std::span<const Request> requests, Method method, const Target& target) {
+Tally::Tally(std::span<const Request> requests, Method method, const Target& target)
+    : multiplex_{target.multiplex} {
     const std::vector<Counter> counters = counters_of(requests, method);
     baseline_.resize(counters.size());
     open_sessions(counters, target);
@@ -70,8 +80,8 @@ Tally::Tally(std::span<const Request> requests, Method method, const Target& tar
         slot.steps = recipe.refusal ? std::vector<Step>(1) : recipe.steps;
         for (Step& step : slot.steps) {
             if (step.operation != Operation::term) continue;
-            slot.counter =
-                index_of(recipe.counters[static_cast<std::size_t>(step.operand)], counters);
+            const Counter& term = recipe.counters[static_cast<std::size_t>(step.operand)];
+            slot.counter = index_of(grouped(term, request), counters);
             step.operand = static_cast<std::int64_t>(slot.counter);
         }
         if (slot.steps.size() == 1 && slot.steps[0].operation == Operation::term)
@@ -154,12 +164,12 @@ void Tally::sample_thread(const ThreadSamples& thread, Samples& now) const {
     std::copy(thread.samples.begin(), thread.samples.end(), &now[parts_.back().first]);
 }
 
-Value Tally::extrapolate(Value value, std::uint64_t enabled_ns) noexcept {
+Value Tally::extrapolate(Value value, std::uint64_t enabled_ns) const noexcept {
     value.coverage = static_cast<double>(value.running_ns) / static_cast<double>(enabled_ns);
-    if (value.running_ns != 0)
+    if (multiplex_ && value.running_ns != 0)
         value.number = std::llround(static_cast<double>(value.number) / value.coverage);
     else if (value.missed == nullptr)
-        value.missed = &never_scheduled;
+        value.missed = value.running_ns == 0 ? &never_scheduled : &had_to_share;
     return value;
 }
 

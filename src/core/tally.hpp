@@ -85,13 +85,14 @@ private:
         const std::uint64_t enabled_ns = sample.enabled_ns - base.enabled_ns;
         return value.running_ns < enabled_ns ? extrapolate(value, enabled_ns) : value;
     }
-    static Value extrapolate(Value value, std::uint64_t enabled_ns) noexcept;
+    [[nodiscard]] Value extrapolate(Value value, std::uint64_t enabled_ns) const noexcept;
     [[nodiscard]] Value derive(const Slot& slot, const Samples& now) const noexcept;
 
     std::vector<Part> parts_;  // in the order in which they start
     std::vector<Slot> slots_;
     std::vector<Sample> baseline_;
     Method method_ = Method::automatic;
+    bool multiplex_ = false;
 };
 
 }  // namespace tallis::core

@@ -1,11 +1,17 @@
 add_library(
     tallis_sources STATIC
     exact/named_events.cpp
+    perf/encoder.cpp
+    perf/group.cpp
     perf/kernel.cpp
     perf/named_events.cpp
+    perf/overflow.cpp
     perf/perf_session.cpp
     perf/perf_source.cpp
+    perf/places.cpp
+    perf/plan.cpp
     perf/pmu_probe.cpp
+    perf/pmus.cpp
     registry.cpp
     usage/usage_source.cpp)
 target_link_libraries(tallis_sources PUBLIC tallis_core)

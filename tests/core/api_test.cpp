@@ -1,6 +1,5 @@
 // The public interfaces of the real library, on events that the kernel counts.
 #include <gtest/gtest.h>
-#include <sys/mman.h>
 #include <tallis/tallis.hpp>
 
 #include <filesystem>
@@ -11,23 +10,16 @@
 #include "allocation_count.hpp"
 #include "support/matchers.hpp"
 #include "support/restrictions.hpp"
+#include "support/workloads.hpp"
 
 namespace tallis {
 namespace {
 
 using test::fails_with;
+using test::fault_pages;
+using test::in_child;
+using test::pages;
 using testing::HasSubstr;
-
-constexpr int pages = 2000;
-
-void fault_pages() {
-    const auto page = static_cast<std::size_t>(getpagesize());
-    auto* memory = static_cast<char*>(
-        mmap(nullptr, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    madvise(memory, pages * page, MADV_NOHUGEPAGE);
-    for (std::size_t index = 0; index < pages; ++index) memory[index * page] = 1;
-    munmap(memory, pages * page);
-}
 
 // Stacks, code and ASan's shadow memory fault too, but far less than one more round would.
 int rounds_in(Counters& counters) {
@@ -36,20 +28,6 @@ int rounds_in(Counters& counters) {
 
 void sleep_often() {
     for (int round = 0; round < 20; ++round) usleep(1000);
-}
-
-// Runs expectations in a forked child, which may give up privileges.
-template <typename Body>
-void in_child(Body body) {
-    const pid_t child = fork();
-    if (child == 0) {
-        EXPECT_NO_THROW(body());
-        std::fflush(stdout);
-        _exit(testing::Test::HasFailure() ? 1 : 0);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    EXPECT_EQ(status, 0);
 }
 
 using Set = std::unique_ptr<tallis_set, decltype(&tallis_destroy)>;

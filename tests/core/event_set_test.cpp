@@ -173,6 +173,7 @@ TEST_F(Sets, AnyOverlapWithTranslationPerturbsUntilReset) {
 }
 
 TEST_F(Sets, SharedCountersAreScaledAndDifferencesStayPositive) {
+    set.configure({.target{.multiplex = true}});
     set.add("branches,PAPI_BR_PRC,cycles");
     set.start();
     pmu.counters["branches"] = {100, 1000, 250, nullptr};
@@ -182,6 +183,14 @@ TEST_F(Sets, SharedCountersAreScaledAndDifferencesStayPositive) {
     EXPECT_EQ(first_of(set).origin, Origin::scaled);
     EXPECT_EQ(first_of(set).coverage, 0.25);
     EXPECT_THAT(set.results()[2].reading.missed, HasSubstr("never had a counter"));
+}
+
+TEST_F(Sets, ASharedCounterIsIncompleteUnlessMultiplexingIsOn) {
+    set.add("branches");
+    set.start();
+    pmu.counters["branches"] = {100, 1000, 999, nullptr};
+    EXPECT_THAT(values_of(set), ElementsAre(-1));
+    EXPECT_THAT(first_of(set).missed, HasSubstr("turn on multiplexing"));
 }
 
 TEST_F(Sets, AMissTaintsWhatDependsOnItUntilReset) {
@@ -237,8 +246,8 @@ TEST(Perf, APmuIsTrustedOnlyNearTheKnownCount) {
 
 TEST(Perf, ADenialNamesTheSettingThatLiftsIt) {
     const auto fix = [](Modes modes, int paranoia) {
-        const perf_event_attr attributes = sources::perf::attributes_of({.modes = modes});
-        return sources::perf::explain_failure(EACCES, attributes, paranoia).fix;
+        const perf_event_attr attributes = {.exclude_kernel = !includes_kernel(modes)};
+        return sources::perf::explain_failure(EACCES, attributes, {}, paranoia).fix;
     };
     EXPECT_THAT(fix(Modes::user, 3), HasSubstr("perf_event_paranoid=2"));
     EXPECT_THAT(fix(Modes::kernel, 2), HasSubstr("perf_event_paranoid=1"));

@@ -11,8 +11,9 @@ core::NativeEvent hardware_event(std::string name, std::string description, core
     return {.name = std::move(name),
             .alias = alias,
             .description = std::move(description),
-            .code = code,
-            .method = Method::hardware};
+            .code = std::move(code),
+            .method = Method::hardware,
+            .can_overflow = true};
 }
 
 void add_generic_events(std::vector<core::NativeEvent>& events) {
@@ -67,12 +68,12 @@ void add_cache_events(std::vector<core::NativeEvent>& events) {
 }
 
 void add_software_events(std::vector<core::NativeEvent>& events) {
-    const auto add = [&](perf_sw_ids id, const char* name, const char* alias, const char* meaning,
-                         const char* unit = "") {
-        events.push_back({name, alias, meaning, unit, {PERF_TYPE_SOFTWARE, id}});
+    const auto add = [&](perf_sw_ids id, const char* name, const char* alias, const char* meaning) {
+        events.push_back(software_event(name, meaning, id));
+        events.back().alias = alias;
     };
-    add(PERF_COUNT_SW_TASK_CLOCK, "task-clock", "", "Time on a CPU, in user and kernel mode", "ns");
-    add(PERF_COUNT_SW_CPU_CLOCK, "cpu-clock", "", "Time on a CPU, by that CPU's timer", "ns");
+    add(PERF_COUNT_SW_TASK_CLOCK, "task-clock", "", "Time on a CPU, in user and kernel mode");
+    add(PERF_COUNT_SW_CPU_CLOCK, "cpu-clock", "", "Time on a CPU, by that CPU's timer");
     add(PERF_COUNT_SW_PAGE_FAULTS, "page-faults", "faults", "Page faults");
     add(PERF_COUNT_SW_PAGE_FAULTS_MIN, "minor-faults", "", "Page faults that needed no I/O");
     add(PERF_COUNT_SW_PAGE_FAULTS_MAJ, "major-faults", "", "Page faults that waited for I/O");
@@ -84,16 +85,23 @@ void add_software_events(std::vector<core::NativeEvent>& events) {
         "Instructions that the kernel emulated");
 }
 
-bool is_software(core::EventCode code, perf_sw_ids first, perf_sw_ids second) {
-    return code.kind == PERF_TYPE_SOFTWARE && (code.config == first || code.config == second);
-}
-
-// These happen inside the scheduler, so with the kernel excluded they open and stay at 0.
-bool is_scheduler_event(core::EventCode code) {
-    return is_software(code, PERF_COUNT_SW_CONTEXT_SWITCHES, PERF_COUNT_SW_CPU_MIGRATIONS);
-}
-
 }  // namespace
+
+bool is_scheduler_event(std::uint64_t id) {
+    return id == PERF_COUNT_SW_CONTEXT_SWITCHES || id == PERF_COUNT_SW_CPU_MIGRATIONS ||
+           id == PERF_COUNT_SW_CGROUP_SWITCHES;
+}
+
+core::NativeEvent software_event(std::string name, std::string description, std::uint64_t id) {
+    const bool clock = id == PERF_COUNT_SW_TASK_CLOCK || id == PERF_COUNT_SW_CPU_CLOCK;
+    return {.name = std::move(name),
+            .description = std::move(description),
+            .unit = clock ? "ns" : "",
+            .code{PERF_TYPE_SOFTWARE, id},
+            // A signal at each switch would end every wait that the thread begins.
+            .can_overflow = !is_scheduler_event(id),
+            .has_modes = !clock && !is_scheduler_event(id)};
+}
 
 std::vector<core::NativeEvent> named_events() {
     std::vector<core::NativeEvent> events;
@@ -109,23 +117,6 @@ std::optional<core::NativeEvent> raw_event(std::string_view name) {
     const auto [end, error] = std::from_chars(name.begin() + 1, name.end(), config, 16);
     if (error != std::errc{} || end != name.end()) return std::nullopt;
     return hardware_event(std::string{name}, "A raw PMU event", {PERF_TYPE_RAW, config});
-}
-
-bool tells_modes_apart(core::EventCode code) {
-    return !is_scheduler_event(code) &&
-           !is_software(code, PERF_COUNT_SW_TASK_CLOCK, PERF_COUNT_SW_CPU_CLOCK);
-}
-
-perf_event_attr attributes_of(const core::NativeEvent& event) {
-    perf_event_attr attributes{};
-    attributes.size = sizeof attributes;
-    attributes.type = event.code.kind;
-    attributes.config = event.code.config;
-    attributes.disabled = true;
-    attributes.exclude_hv = true;
-    attributes.exclude_user = event.modes == core::Modes::kernel;
-    attributes.exclude_kernel = !includes_kernel(event.modes) && !is_scheduler_event(event.code);
-    return attributes;
 }
 
 }  // namespace tallis::sources::perf

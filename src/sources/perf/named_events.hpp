@@ -3,7 +3,9 @@
 
 #include <linux/perf_event.h>
 
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,8 +17,8 @@ std::vector<core::NativeEvent> named_events();
 // `r` and up to 16 hexadecimal digits.
 std::optional<core::NativeEvent> raw_event(std::string_view name);
 
-bool tells_modes_apart(core::EventCode code);
-// Disabled, and in user mode unless the event asks for, or only exists in, kernel mode.
-perf_event_attr attributes_of(const core::NativeEvent& event);
+core::NativeEvent software_event(std::string name, std::string description, std::uint64_t id);
+// These happen inside the scheduler, so with the kernel excluded they open and stay at 0.
+bool is_scheduler_event(std::uint64_t id);
 
 }  // namespace tallis::sources::perf

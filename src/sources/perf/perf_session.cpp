@@ -1,154 +1,150 @@
 #include "sources/perf/perf_session.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <filesystem>
-#include <string>
+#include <utility>
 
-#include "sources/perf/kernel.hpp"
-#include "sources/perf/named_events.hpp"
+#include "sources/perf/places.hpp"
 
 namespace tallis::sources::perf {
 namespace {
 
-constexpr core::Reason unreadable{
-    "the kernel's counter could not be read",
-    "do not close descriptors that the program did not open while a set exists"};
+constexpr core::Reason throttled{
+    "overflows came so fast that the kernel stopped the counter for a while",
+    "give a longer period, or raise kernel.perf_event_max_sample_rate"};
 
-// A group reads as: the number of members, the time enabled, the time running, then each count.
-constexpr std::uint64_t read_format =
-    PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-constexpr std::size_t header_words = 3;
-
-std::vector<pid_t> threads_of_process() {
-    std::vector<pid_t> threads;
-    std::error_code error;
-    for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/task", error})
-        threads.push_back(std::stoi(entry.path().filename()));
-    if (error) {
-        core::Refusal{Status::system, "cannot list this process's threads: " + error.message(),
-                      "mount /proc, or use a narrower scope"}
-            .raise();
-    }
-    std::sort(threads.begin(), threads.end());
-    return threads;
+bool counts_in(const GroupPlan& plan, Place place) {
+    return place.cpu < 0 || plan.cpus.empty() ||
+           std::binary_search(plan.cpus.begin(), plan.cpus.end(), place.cpu);
 }
 
 }  // namespace
 
-PerfSession::PerfSession(std::span<const core::NativeEvent> events, const core::Target& target)
-    : FreeRunningSession{events.size()}, target_{target} {
-    for (const core::NativeEvent& event : events) {
-        perf_event_attr& attributes = attributes_.emplace_back(attributes_of(event));
-        attributes.read_format = read_format;
-        attributes.inherit = inherits();
-        // A command's events are opened, disabled, on the thread that forks it. The child inherits
-        // them and its exec enables only its own, so the two need no handshake.
-        attributes.enable_on_exec = target.command.has_value();
-    }
+PerfSession::PerfSession(std::vector<EncodedEvent> events, core::Target target)
+    : FreeRunningSession{events.size()},
+      events_{std::move(events)},
+      target_{std::move(target)},
+      plans_{plan_groups(events_, target_)} {
+    for (const GroupPlan& plan : plans_) Group::require_fit(plan);
+}
+
+void PerfSession::call_every(std::size_t event, std::uint64_t period,
+                             const core::OverflowCallback& callback) {
+    events_[event].period = period;
+    plans_ = plan_groups(events_, target_);
+    callbacks_.resize(events_.size());
+    callbacks_[event] = callback;
 }
 
 void PerfSession::prepare() {
     // Inherited events wait for start, or they would follow threads made before it.
-    if (!inherits() && opener_ != core::this_thread()) open();
+    if (!inherits(target_) && opener_ != core::this_thread()) open();
 }
 
 void PerfSession::begin_period() {
-    if (inherits() || opener_ != core::this_thread()) open();
+    // A new event is the one sure way to have a whole period before the first overflow.
+    if (opener_ != core::this_thread() || inherits(target_) || !callbacks_.empty()) open();
     generation_ = core::fork_generation();
-    enable(true);
+    if (!callbacks_.empty()) arm_overflows();
+    for (const Group& group : groups_) {
+        const GroupPlan& plan = group.plan();
+        if (plan.runs_on || plan.members.front().attributes.enable_on_exec) continue;
+        if (group.set_enabled(true)) continue;
+        end_period();
+        core::Refusal{Status::system, "the kernel's counter could not be started",
+                      "do not close descriptors that the program did not open"}
+            .raise();
+    }
 }
 
 void PerfSession::end_period() noexcept {
-    if (inherits()) groups_.clear();
+    subscription_.reset();
     // A forked child shares these events with its parent, who may still be counting.
-    if (generation_ != core::fork_generation()) return;
-    // Software events run on, which saves two system calls a period. The PMU is scarce.
-    for (const Group& group : groups_)
-        if (group.hardware) set_enabled(group.members.front(), false);
+    if (generation_ == core::fork_generation()) {
+        for (const Group& group : groups_)
+            if (!group.plan().runs_on) group.set_enabled(false);
+    }
+    if (inherits(target_)) groups_.clear();
 }
 
 void PerfSession::open() {
     opener_ = core::ThreadSerial::none;
-    groups_.clear();
-    if (!target_.command && target_.scope == Scope::process)
-        open_process();
-    else
-        open_thread(0);
-    enable(false);
-    opener_ = core::this_thread();
-}
-
-void PerfSession::open_process() {
     // A thread born while we open may or may not have inherited, so only a quiet pass is right.
     constexpr int attempts = 100;
     for (int attempt = 0; attempt < attempts; ++attempt) {
-        const std::vector<pid_t> before = threads_of_process();
-        for (const pid_t thread : before) open_thread(thread);
-        const std::vector<pid_t> after = threads_of_process();
-        if (std::includes(before.begin(), before.end(), after.begin(), after.end())) return;
-        groups_.clear();
+        const Places places{target_};
+        open_in(places.all());
+        if (!places.includes(Places{target_})) continue;
+        opener_ = core::this_thread();
+        return;
     }
+    groups_.clear();
     core::Refusal{Status::system, "threads keep starting faster than they can be attached to",
                   "start the set before them, or at a quieter moment"}
         .raise();
 }
 
-void PerfSession::open_thread(pid_t thread) {
-    if (open_groups(thread, false)) open_groups(thread, true);
-}
-
-// False if the thread has ended.
-bool PerfSession::open_groups(pid_t thread, bool hardware) {
-    Group* group = nullptr;
-    for (std::size_t event = 0; event < attributes_.size(); ++event) {
-        const perf_event_attr& attributes = attributes_[event];
-        if ((attributes.type != PERF_TYPE_SOFTWARE) != hardware) continue;
-        core::Descriptor member;
-        if (group != nullptr) {
-            perf_event_attr follower = attributes;
-            follower.disabled = follower.enable_on_exec = false;
-            member = open_event(follower, thread, group->members.front().number());
+void PerfSession::open_in(const std::vector<Place>& places) {
+    groups_.clear();
+    std::vector<Group> groups;
+    for (const GroupPlan& plan : plans_) {
+        std::vector<Place> own_places;
+        if (plan.kind == Kind::machine)
+            for (const int cpu : plan.cpus) own_places.push_back({-1, cpu});
+        std::size_t ended = 0;
+        for (const Place& place : plan.kind == Kind::machine ? own_places : places) {
+            if (!counts_in(plan, place)) continue;
+            if (std::optional<Group> group = Group::open(plan, place))
+                groups.push_back(std::move(*group));
+            else if (++ended == places.size() || !target_.attachment.threads.empty())
+                explain_failure(ESRCH, plan.members[0].attributes, place, {}).raise();
         }
-        // What does not fit leads another group, and the kernel gives the groups turns.
-        if (!member) {
-            member = open_event(attributes, thread);
-            if (!member && errno == ESRCH) return false;
-            if (!member) explain_failure(errno, attributes, paranoia()).raise();
-            group = &groups_.emplace_back(Group{.hardware = hardware});
-        }
-        group->members.push_back(std::move(member));
-        group->events.push_back(event);
     }
-    return true;
+    for (const Group& group : groups)
+        if (group.plan().runs_on) group.set_enabled(true);
+    groups_ = std::move(groups);
 }
 
-void PerfSession::enable(bool hardware) {
-    if (target_.command) return;
+void PerfSession::arm_overflows() {
     for (const Group& group : groups_) {
-        if (group.hardware == hardware && !set_enabled(group.members.front(), true))
-            throw Error{Status::system, unreadable.text()};
+        for (const Group::Opened& member : group.members())
+            if (callbacks_[member.event]) signal_overflows(member.descriptor);
     }
+    throttled_ = false;
+    subscription_.emplace(static_cast<OverflowListener&>(*this));
+}
+
+void PerfSession::set_pmu_enabled(bool enabled) const noexcept {
+    for (const Group& group : groups_)
+        if (group.plan().kind == Kind::core) group.set_enabled(enabled);
+}
+
+void PerfSession::on_signal(ucontext_t& context) noexcept {
+    set_pmu_enabled(false);
+    for (const Group& group : groups_) {
+        for (const Group::Opened& member : group.members()) {
+            const core::OverflowCallback& callback = callbacks_[member.event];
+            if (!callback) continue;
+            const Overflows overflows = take_overflows(*member.mapping.page());
+            if (overflows.throttled) throttled_ = true;
+            // A handler may stop its own set.
+            for (std::uint64_t call = 0; call < overflows.count && subscription_; ++call)
+                callback(next_instruction(context), &context);
+        }
+    }
+    if (subscription_) set_pmu_enabled(true);
 }
 
 void PerfSession::sample(std::span<core::Sample> now) noexcept {
     std::fill(now.begin(), now.end(), core::Sample{});
-    std::array<std::uint64_t, header_words + core::most_counters> words;
+    const bool in_counted_thread = opener_ == core::this_thread();
+    // The PMU's groups are the last, and are read first, to see the least of the others' reading.
+    for (auto group = groups_.rbegin(); group != groups_.rend(); ++group)
+        group->add_to(now, in_counted_thread);
+    if (!throttled_) return;
     for (const Group& group : groups_) {
-        const std::size_t size = group.events.size();
-        const bool read = read_words(group.members.front(), {words.data(), header_words + size}) &&
-                          words[0] == size;
-        for (std::size_t member = 0; member < size; ++member) {
-            core::Sample& sample = now[group.events[member]];
-            if (!read) {
-                sample.missed = &unreadable;
-                continue;
-            }
-            sample.count += words[header_words + member];
-            sample.enabled_ns += group.hardware ? words[1] : words[2];
-            sample.running_ns += words[2];
-        }
+        if (group.plan().runs_on) continue;
+        for (const Group::Opened& member : group.members()) now[member.event].missed = &throttled;
     }
 }
 

@@ -10,6 +10,10 @@ public:
     PerfSource();
 
     [[nodiscard]] std::optional<core::NativeEvent> decode(std::string_view name) const override;
+    [[nodiscard]] bool can_attach() const override { return true; }
+    [[nodiscard]] bool can_overflow_in(const core::Target& target) const override {
+        return target.is_calling_thread();
+    }
     [[nodiscard]] std::optional<core::Refusal> check(const core::NativeEvent& event,
                                                      const core::Target& target) const override;
     [[nodiscard]] std::unique_ptr<core::Session> open(std::span<const core::NativeEvent> events,

@@ -114,7 +114,9 @@ public:
         }
     }
 
-    void about_to_execute() noexcept override { command_->note_own_share(); }
+    void about_to_execute() noexcept override {
+        if (command_) command_->note_own_share();
+    }
 
 private:
     void begin_period() override {
@@ -173,7 +175,21 @@ std::optional<core::Refusal> UsageSource::check(const core::NativeEvent& event,
                                                 const core::Target& target) const {
     if (event.modes != core::Modes::unspecified)
         return core::Refusal{Status::unavailable, "it is not split by mode", "drop the modifier"};
-    if (event.code.kind != duration && !target.command && target.scope == Scope::descendants) {
+    if (event.code.kind == duration) return std::nullopt;
+    const bool is_fault = event.code.kind >= faults && event.code.kind <= major_faults;
+    if (is_fault && target.domain == core::Modes::kernel)
+        return core::Refusal{Status::unavailable, "it is not split by mode", "count both modes"};
+    if (!target.attachment.empty()) {
+        return core::Refusal{Status::unavailable,
+                             "the kernel totals it only for the caller and its children",
+                             "count from inside the program, or start it under `tallis stat`"};
+    }
+    if (target.command && target.command->read_while_running) {
+        return core::Refusal{Status::unavailable,
+                             "the kernel totals it only once the command has ended",
+                             "count it over the whole run"};
+    }
+    if (!target.command && target.scope == Scope::descendants) {
         return core::Refusal{Status::unavailable,
                              "the kernel does not total it over one thread's descendants",
                              "use the thread or the process scope"};

@@ -10,6 +10,7 @@ class UsageSource final : public core::Source {
 public:
     UsageSource();
 
+    [[nodiscard]] bool can_attach() const override { return true; }
     [[nodiscard]] std::optional<core::Refusal> check(const core::NativeEvent& event,
                                                      const core::Target& target) const override;
     [[nodiscard]] std::unique_ptr<core::Session> open(std::span<const core::NativeEvent> events,

@@ -1,0 +1,39 @@
+// An event as the kernel wants it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace tallis::sources::perf {
+
+enum class Kind : std::uint8_t {
+    software,  // the kernel's own, which never waits for a counter
+    core,      // a processor core's PMU
+    hook,      // a tracepoint, a breakpoint, or another PMU that follows a thread
+    machine,   // uncore or energy: it counts for a whole package, whoever runs there
+};
+
+// config, config1 and config2; for a breakpoint, the last two are its address and length.
+using Configs = std::array<std::uint64_t, 3>;
+
+// One PMU's share of an event.
+struct Part {
+    std::uint32_t type = 0;
+    Configs configs{};
+    std::uint32_t breakpoint_type = 0;
+    std::vector<int> cpus;  // where that PMU counts; empty if everywhere
+    bool operator==(const Part&) const = default;
+};
+
+// The count is the sum of the parts: one for each core type, or for each box of an uncore unit.
+struct Encoding {
+    Kind kind = Kind::core;
+    std::vector<Part> parts;
+    double scale = 1;
+    bool in_kernel = false;      // with the kernel excluded, it would open and stay at 0
+    bool unfiltered = false;     // its PMU refuses to exclude any mode
+    bool one_core_type = false;  // of several, so a thread that runs elsewhere is no loss
+};
+
+}  // namespace tallis::sources::perf

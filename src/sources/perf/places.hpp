@@ -1,0 +1,35 @@
+// The threads, CPUs and cgroups that a target stands for.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "core/source.hpp"
+#include "sources/perf/kernel.hpp"
+
+namespace tallis::sources::perf {
+
+// These throw Error.
+std::vector<int> online_cpus();
+// That all it names exists.
+void require_present(const core::Attachment& attachment);
+
+// Whether its events pass to the threads and processes that start later.
+bool inherits(const core::Target& target);
+
+// As they are at this moment.
+class Places {
+public:
+    // Throws Error.
+    explicit Places(const core::Target& target);
+
+    [[nodiscard]] const std::vector<Place>& all() const { return places_; }
+    [[nodiscard]] bool includes(const Places& other) const;
+
+private:
+    core::Descriptor cgroup_;
+    std::vector<Place> places_;
+};
+
+}  // namespace tallis::sources::perf
