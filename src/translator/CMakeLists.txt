@@ -18,6 +18,7 @@ add_library(
     cache/gates.cpp
     cache/marks.cpp
     cache/program_code.cpp
+    cache/sequences.cpp
     decode/decoder.cpp
     decode/shape_cache.cpp
     decode/weigh_arithmetic.cpp
@@ -31,6 +32,7 @@ add_library(
     emit/indirect.cpp
     emit/relocate.cpp
     emit/run.cpp
+    emit/sequence_emitter.cpp
     job.cpp
     ledger/ledger.cpp
     loader/elf_file.cpp

@@ -68,7 +68,8 @@ Explanation explain(Problem problem) {
                 "run Tallis inside that environment"};
         case Problem::killed:
             return {"a thread was killed while it ran, with its latest counts still in registers",
-                    "end the program with any signal but SIGKILL"};
+                    "end it with any signal but SIGKILL, and leave SIGSEGV and the other faults "
+                    "unblocked"};
         case Problem::still_running:
             return {
                 "a thread is stopped or out of reach, with its latest counts still in registers",

@@ -102,7 +102,7 @@ def stepped(command, settings=None, region=False, **options):
         return native([BUILT / "oracle", "region", report, "/usr/bin/env", *assignments, *command],
                       **options)
 
-    options.setdefault("timeout", 600)
+    options.setdefault("timeout", 300)
     run = with_report(launch)
     assert set(run.counts) <= set(EVENTS)
     run.counts = {event: run.counts.get(event, 0) for event in EVENTS}

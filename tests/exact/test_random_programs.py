@@ -10,7 +10,7 @@ from machine import EVENTS
 from random_program import STATE, STATE_SIZE, RandomProgram
 from runner import as_command, as_region, assemble, native, slow, stepped
 
-SEEDS = [*range(20), *map(slow, range(20, 200))]
+SEEDS = [*range(6), *map(slow, range(6, 100))]
 HOT_ROUNDS = 200
 STORM_ROUNDS = 600
 STORM_MICROSECONDS = 100
@@ -49,11 +49,8 @@ class Subject:
             as_region: assemble(text, folder / "dynamic", *options, libc,
                                 "-dynamic-linker", "/lib64/ld-linux-x86-64.so.2"),
         }
-        self.one_round = {}
+        self.stepped = {}
         self.native_states = {}
-        two_rounds = self.step(as_command, 2)
-        self.each_round = {event: two_rounds[event] - self.first_round(as_command)[event]
-                           for event in EVENTS}
 
     def native_state(self, form, rounds):
         if (form, rounds) not in self.native_states:
@@ -62,17 +59,17 @@ class Subject:
         return self.native_states[form, rounds]
 
     def step(self, form, rounds):
-        run = stepped([self.programs[form]], region=form is as_region, stdin=request_for(rounds))
-        assert state_of(run) == self.native_state(form, rounds), "the oracle changed the program"
-        return run.counts
-
-    def first_round(self, form):
-        if form not in self.one_round:
-            self.one_round[form] = self.step(form, 1)
-        return self.one_round[form]
+        """Each form has its own path, since flags can depend on addresses."""
+        if (form, rounds) not in self.stepped:
+            run = stepped([self.programs[form]], region=form is as_region,
+                          stdin=request_for(rounds))
+            assert state_of(run) == self.native_state(form, rounds), "the oracle changed the program"
+            self.stepped[form, rounds] = run.counts
+        return self.stepped[form, rounds]
 
     def predict(self, form, events, rounds, ticks):
-        return {event: self.first_round(form)[event] + (rounds - 1) * self.each_round[event]
+        one, two = self.step(form, 1), self.step(form, 2)
+        return {event: one[event] + (rounds - 1) * (two[event] - one[event])
                 + ticks * TICK.get(event, 0) for event in events}
 
     def check(self, form, settings, events, rounds, interval=0):

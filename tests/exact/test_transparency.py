@@ -44,6 +44,12 @@ def test_one_event(case, form):
     check_counted(form, BUILT / "cases", case, events=[WITNESS])
 
 
+def test_a_blocked_fault_kills_and_the_count_says_so(form):
+    run = form([BUILT / "cases", "helper_a_blocked_fault_kills"], events=[WITNESS])
+    check_passed(run)
+    assert run.counts == {WITNESS: None} and "killed" in run.errors
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_few_events(case, form, settings):

@@ -19,8 +19,8 @@ std::optional<CodeArea> CodeAreas::ask_kernel(Address address) const {
         const bool anonymous = area->inode == 0 && area->name != "[vdso]";
         const bool in_memory_file =
             area->name.starts_with("/memfd:") || area->name.starts_with("/dev/shm/");
-        return CodeArea{area->range, area->writable || area->shared || in_memory_file ||
-                                         (anonymous && !sees_every_call_)};
+        return CodeArea{area->range, distrusts_all_ || area->writable || area->shared ||
+                                         in_memory_file || (anonymous && !sees_every_call_)};
     }
     return std::nullopt;
 }

@@ -25,6 +25,9 @@ public:
     // Empty unless code has been read there.
     [[nodiscard]] AddressRange known_at(Address address) const;
 
+    // From now on. Returns false if that was so already.
+    bool distrust_all() { return !std::exchange(distrusts_all_, true); }
+
     // Returns whether any of it was known.
     bool forget(AddressRange range);
 
@@ -35,6 +38,7 @@ private:
     [[nodiscard]] std::optional<CodeArea> ask_kernel(Address address) const;
 
     bool sees_every_call_;
+    bool distrusts_all_ = false;
     Pool<CodeArea> known_{1U << 17U};
 };
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "translator/cache/code_areas.hpp"
+#include "translator/cache/sequences.hpp"
 #include "translator/decode/shape_cache.hpp"
 
 namespace tallis::translator {
@@ -24,8 +25,11 @@ class ProgramCode {
 public:
     explicit ProgramCode(bool sees_every_call) : areas_{sees_every_call} {}
 
-    [[nodiscard]] bool is_mapped() const { return areas_.is_mapped() && shapes_.is_mapped(); }
+    [[nodiscard]] bool is_mapped() const {
+        return areas_.is_mapped() && shapes_.is_mapped() && sequences_.is_mapped();
+    }
     CodeAreas& areas() { return areas_; }
+    Sequences& sequences() { return sequences_; }
 
     // With each new plan.
     void clear() {
@@ -56,6 +60,7 @@ private:
 
     CodeAreas areas_;
     ShapeCache shapes_;
+    Sequences sequences_;
     std::array<Patch, 64> patches_{};
     std::size_t patch_count_ = 0;
 };

@@ -85,7 +85,7 @@ Register general_register(ZydisRegister name) {
     return is_general ? static_cast<Register>(name - ZYDIS_REGISTER_RAX) : Register::none;
 }
 
-BranchOperand branch_operand(Decoded& decoded) {
+PlainOperand first_operand(Decoded& decoded) {
     const ZydisDecodedOperand& operand = decoded.operands().front();
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
         return {.base = general_register(operand.reg.value)};
@@ -190,6 +190,19 @@ void find_vectors(Decoded& decoded, Instruction& instruction) {
 
 }  // namespace
 
+std::optional<PlainOperand> place_of_store(const Instruction& instruction, Register source) {
+    Decoded decoded{instruction.code()};
+    if (!decoded.is_valid() || decoded->mnemonic != ZYDIS_MNEMONIC_MOV ||
+        instruction.flow != Flow::plain || decoded->address_width != 64 ||
+        instruction.is_rip_relative()) {
+        return std::nullopt;
+    }
+    const ZydisDecodedOperand& value = decoded.operands()[1];
+    const bool stores_source =
+        value.type == ZYDIS_OPERAND_TYPE_REGISTER && general_register(value.reg.value) == source;
+    return stores_source ? std::optional{first_operand(decoded)} : std::nullopt;
+}
+
 void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNeeds& needs,
             Instruction& instruction) {
     instruction = {};
@@ -207,15 +220,19 @@ void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNe
     instruction.short_counter = decoded->address_width == 32;
     find_relative_target(decoded, instruction);
     instruction.place_at(address);
+    instruction.has_memory_operand =
+        decoded->meta.category == ZYDIS_CATEGORY_STRINGOP ||
+        (decoded.has(ZYDIS_ATTRIB_HAS_MODRM) && decoded->raw.modrm.mod != 3 &&
+         decoded->mnemonic != ZYDIS_MNEMONIC_LEA && decoded->mnemonic != ZYDIS_MNEMONIC_NOP);
     instruction.shape_size = shape_size_of(decoded, instruction.flow);
     if (instruction.flow == Flow::near_return) {
         instruction.popped_bytes = static_cast<std::uint16_t>(decoded->raw.imm[0].value.u);
     }
     if (instruction.flow == Flow::indirect_jump || instruction.flow == Flow::indirect_call) {
-        instruction.operand = branch_operand(decoded);
+        instruction.operand = first_operand(decoded);
     }
     if (instruction.flow == Flow::save_state) {
-        const BranchOperand place = branch_operand(decoded);
+        const PlainOperand place = first_operand(decoded);
         instruction.addresses_through_rax =
             place.base == Register::rax || place.index == Register::rax;
     }

@@ -1,6 +1,7 @@
 // Turns bytes into an Instruction. The only way to Zydis.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "translator/decode/instruction.hpp"
@@ -17,5 +18,8 @@ struct DecodeNeeds {
 // `bytes` may end anywhere. An instruction that runs past them is Flow::unknown.
 void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNeeds& needs,
             Instruction& instruction);
+
+// Where the instruction stores `source`, if it is a plain 64-bit store of that register.
+std::optional<PlainOperand> place_of_store(const Instruction& instruction, Register source);
 
 }  // namespace tallis::translator

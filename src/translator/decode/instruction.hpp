@@ -38,8 +38,8 @@ enum class VectorWidth : std::uint8_t {
     wide,    // uses it
 };
 
-// The target of an indirect branch: a register (the base, alone) or a word in memory.
-struct BranchOperand {
+// A register (the base, alone), or a word in memory.
+struct PlainOperand {
     bool in_memory = false;
     bool uses_fs = false;
     Register base = Register::none;
@@ -94,12 +94,13 @@ struct Instruction {
     std::uint32_t vectors_written = 0;
     VectorWidth vector_width = VectorWidth::legacy;
 
+    bool has_memory_operand = false;  // other than the stack
     bool may_store = false;
     bool addresses_through_rax = false;  // known for Flow::save_state only
     bool short_counter = false;          // a rep that counts in ecx
     std::uint8_t bytes_loaded = 0;       // by each round of a rep
     std::uint8_t bytes_stored = 0;       // by each round of a rep
-    BranchOperand operand;
+    PlainOperand operand;                // of an indirect branch
     Weights weights;
 
     void place_at(Address place) {

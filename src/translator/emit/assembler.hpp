@@ -80,4 +80,11 @@ inline Xbyak::Reg64 named(Register name) {
     return Xbyak::Reg64{static_cast<int>(name)};
 }
 
+inline Xbyak::RegExp expression_of(const PlainOperand& operand) {
+    Xbyak::RegExp place{static_cast<std::size_t>(operand.displacement)};
+    if (operand.base != Register::none) place = place + named(operand.base);
+    if (operand.index != Register::none) place = place + named(operand.index) * operand.scale;
+    return place;
+}
+
 }  // namespace tallis::translator

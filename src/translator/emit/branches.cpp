@@ -1,7 +1,6 @@
 // FragmentBuilder's rules for branches, calls and returns.
 #include <algorithm>
 
-#include "translator/cache/gates.hpp"
 #include "translator/emit/fragment_builder.hpp"
 
 namespace tallis::translator {
@@ -152,15 +151,14 @@ void FragmentBuilder::begin_transfer(const Instruction& instruction) {
         counters_.settle(before);
     }
     out_.spill_scratch();
+    const std::uint32_t branch = static_cast<std::uint32_t>(out_.here()) |
+                                 (instruction.is_call() ? last_branch::is_call : 0) |
+                                 (instruction.operand.in_memory ? last_branch::through_memory : 0);
+    out_.mov(out_.slot(offsetof(Slots, last_branch), dword), branch);
     if (instruction.flow == Flow::near_return) {
         indirect_.pop_target(instruction.popped_bytes);
-        return;
-    }
-    indirect_.load_target(instruction);
-    if (!gates().empty()) {
-        out_.mov(out_.slot(offsetof(Slots, last_branch), dword),
-                 last_branch::indirect | (instruction.is_call() ? last_branch::is_call : 0) |
-                     (instruction.operand.in_memory ? last_branch::through_memory : 0));
+    } else {
+        indirect_.load_target(instruction);
     }
 }
 

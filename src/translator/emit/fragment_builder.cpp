@@ -22,6 +22,7 @@ void FragmentBuilder::retire(Fragment& fragment) {
 void FragmentBuilder::translate(Address pc, BlockKind kind) {
     out_.begin_fragment();
     guards_.begin_fragment();
+    sequences_.begin_fragment();
     label_count_ = call_count_ = 0;
     stepping_ = kind == BlockKind::step;
     if (stepping_) {
@@ -51,6 +52,7 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
     }
     for (const CallBody& body : std::span{calls_}.first(call_count_)) emit_call_body(body);
     guards_.emit_exits();
+    sequences_.emit_exits();
     out_.commit_fragment(fragment_, std::span{labels_}.first(label_count_));
 }
 
@@ -60,6 +62,8 @@ void FragmentBuilder::emit_run(Address start) {
         fragment_.checks_itself || (!stepping_ && !cache_.plan().watched().empty());
     const Instruction* guarded_until = instructions.data();
     Address next = start;
+    has_sequences_ =
+        !instructions.empty() && code_.sequences().any_in({start, instructions.back().next()});
     for (const Instruction& instruction : instructions) {
         next = instruction.next();
         fragment_.source.end = std::max(fragment_.source.end, next);
@@ -68,6 +72,13 @@ void FragmentBuilder::emit_run(Address start) {
         }
         if (!is_guarded && run_.is_loop_head(instruction)) emit_extra_round(&instruction);
         if (is_guarded && &instruction == guarded_until) guarded_until = emit_guards(&instruction);
+        if (&instruction != instructions.data()) {
+            if (const std::optional place =
+                    code_.sequences().learn(*(&instruction - 1), instruction)) {
+                has_sequences_ = true;
+                sequences_.note_pointer(*place);
+            }
+        }
         if (&instruction != &instructions.back()) {
             settle_before_comparison(instruction, *(&instruction + 1));
         }
@@ -99,7 +110,14 @@ bool FragmentBuilder::emit_instruction(const Instruction& instruction) {
             return false;
         default: break;
     }
-    relocate(instruction, out_, counters_);
+    const Sequence* sequence = has_sequences_ && instruction.has_memory_operand
+                                   ? code_.sequences().find(instruction.address)
+                                   : nullptr;
+    if (sequence != nullptr) {
+        sequences_.emit_access(instruction, *sequence);
+    } else {
+        relocate(instruction, out_, counters_);
+    }
     if (instruction.flow == Flow::pop_flags) {
         // A trap flag set here first fires after one more instruction, which must not be the
         // program's.

@@ -11,6 +11,7 @@
 #include "translator/emit/guards.hpp"
 #include "translator/emit/indirect.hpp"
 #include "translator/emit/run.hpp"
+#include "translator/emit/sequence_emitter.hpp"
 
 namespace tallis::translator {
 
@@ -68,10 +69,12 @@ private:
     CounterEmitter counters_{out_};
     IndirectEmitter indirect_{out_, counters_};
     GuardEmitter guards_{out_};
+    SequenceEmitter sequences_{out_, counters_};
 
     Run run_;
     Fragment fragment_;
     bool stepping_ = false;
+    bool has_sequences_ = false;
     std::array<BlockLabel, 2 * Run::longest + 2> labels_{};
     std::size_t label_count_ = 0;
     std::array<CallBody, Run::longest> calls_;

@@ -12,15 +12,13 @@ constexpr std::uint8_t if_not_equal = 5;
 }  // namespace
 
 void IndirectEmitter::load_target(const Instruction& instruction) {
-    const BranchOperand& operand = instruction.operand;
+    const PlainOperand& operand = instruction.operand;
     if (!operand.in_memory) {
         if (operand.base != Register::r11) out_.mov(r11, named(operand.base));
         return;
     }
     const bool is_near = instruction.is_rip_relative() && out_.can_reach(instruction.target);
-    Xbyak::RegExp place{static_cast<std::size_t>(operand.displacement)};
-    if (operand.base != Register::none) place = place + named(operand.base);
-    if (operand.index != Register::none) place = place + named(operand.index) * operand.scale;
+    Xbyak::RegExp place = expression_of(operand);
     if (instruction.is_rip_relative() && !is_near) {
         out_.mov(r11, value_of(instruction.target));
         place = r11;

@@ -80,6 +80,8 @@ void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
             if (last.is_conditional()) return;
         }
         if (!falls_through(last, plan) || size_ == longest) return;
+        // What arms a restartable sequence is recognised only within one run.
+        if (size_ == longest - 1 && last.loads_address_into == Register::none) return;
         if (size_ >= usual_length && labels_[offset_of(last.next())]) return;
         code.read(last.next(), ahead, needs, instructions_[size_]);
         if (instructions_[size_].flow == Flow::unknown) return;

@@ -26,6 +26,7 @@ enum class ExitReason : std::uint8_t {
     interpret,  // an instruction that the runtime must run or help with
     stale,      // the program's code no longer matches the translation
     out_of_fuel,
+    sequence_aborted,
     stepped,
 };
 
@@ -46,12 +47,13 @@ private:
     std::uint32_t word_ = 0;
 };
 
-// The indirect branch that was counted last, to take back if it turns out to enter the library.
+// The indirect branch that was counted last, with its site in the low bits. It is taken back if it
+// turns out to enter the library, or to fault.
 namespace last_branch {
 inline constexpr std::uint32_t none = 0;
-inline constexpr std::uint32_t indirect = 1;
-inline constexpr std::uint32_t is_call = 2;
-inline constexpr std::uint32_t through_memory = 4;
+inline constexpr std::uint32_t is_call = 1U << Exit::site_bits;
+inline constexpr std::uint32_t through_memory = is_call << 1U;
+inline constexpr std::uint32_t site = is_call - 1;
 }  // namespace last_branch
 
 struct alignas(64) Slots {
@@ -75,6 +77,10 @@ struct alignas(64) Slots {
     Address own_fs{};
     Address return_address{};  // of the running gate
     std::uint64_t saved_parts = 0;
+
+    // The word that the running restartable sequence was armed through, or else a zero.
+    std::uint64_t never_armed = 0;
+    std::uint64_t* sequence_pointer = &never_armed;
 
     alignas(64) std::array<VectorValue, Plan::most_borrowed> parked{};  // the program's values
     std::array<std::uint64_t, Plan::most_lanes> lanes{};  // the counts, when not in registers

@@ -51,6 +51,12 @@ struct AddressRange {
     [[nodiscard]] constexpr std::uint64_t size() const { return end - begin; }
 };
 
+// With four levels of page tables.
+constexpr bool is_canonical(Address address) {
+    constexpr std::uint64_t half = std::uint64_t{1} << 47U;
+    return value_of(address) + half < 2 * half;
+}
+
 constexpr bool fits_32_bits(std::uint64_t value) {
     return value + 0x8000'0000U <= 0xffff'ffffU;
 }

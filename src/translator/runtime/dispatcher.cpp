@@ -29,11 +29,18 @@ void take_note_of_changes(Thread& thread) {
 
 // A handler must not run between a call into the library being counted and being taken back.
 void take_back_call_if_at_gate(Thread& thread) {
-    if (thread.last_branch == last_branch::none) return;
+    if (thread.last_branch == last_branch::none || gates().empty()) return;
     const std::lock_guard guard{process().lock()};
     const std::optional<CodeArea> area = process().code().areas().find(thread.context.pc);
     if (area && process().code().gate_at(thread.context.pc, *area)) take_back_last_branch(thread);
     thread.last_branch = last_branch::none;
+}
+
+void abort_sequence(Thread& thread) {
+    const std::lock_guard guard{process().lock()};
+    if (const Sequence* sequence = process().code().sequences().find(thread.context.pc)) {
+        thread.context.pc = sequence->abort;
+    }
 }
 
 void attend(Thread& thread) {
@@ -41,7 +48,10 @@ void attend(Thread& thread) {
     if ((thread.attention & attention::changes) != 0) take_note_of_changes(thread);
     if (thread.watch_count != 0 || thread.has_signal()) take_back_call_if_at_gate(thread);
     call_overflow_handlers(thread);
-    if (thread.has_signal()) deliver_signal(thread);
+    if (thread.has_signal()) {
+        abort_sequence(thread);
+        deliver_signal(thread);
+    }
     if (is_counted(thread)) return;
 
     const SignalsBlocked blocked;
@@ -88,8 +98,8 @@ void recover_from_library(Thread& thread) {
     }
 }
 
-// Where tallis_leave_cache returns to when the runtime has never run in this thread.
-void first_return() {
+// Where a gate returns to when no dispatcher is waiting in this thread.
+[[noreturn]] void first_return() {
     tallis_switch_stack(
         pointer_to<Thread>(gs_base())->stack_top(),
         [](Thread& thread) {
@@ -145,13 +155,24 @@ ExitReason run_in_cache(Thread& thread, BlockKind kind) {
     const Exit exit = thread.exit;
     const std::uint64_t generation = process().generation();
     thread.context.flags |= std::exchange(thread.interrupted_flags, 0);
+    std::optional<Address> faulting_branch;
     if (exit.reason() == ExitReason::library_returned) {
         recover_from_library(thread);
     } else {
-        recover(thread, plan, cache.position_at(exit.site()));
+        const Position position = cache.position_at(exit.site());
+        recover(thread, plan, position);
+        if (position.stage >= Stage::transferring && !is_canonical(thread.context.pc)) {
+            faulting_branch =
+                cache.position_at(CodeOffset{thread.last_branch & last_branch::site}).pc;
+        }
     }
     mark_out_of_cache(thread);
 
+    if (faulting_branch) {
+        redo_branch_in_place(thread, *faulting_branch);
+        return ExitReason::interrupted;
+    }
+    if (exit.reason() == ExitReason::sequence_aborted) abort_sequence(thread);
     if (exit.reason() == ExitReason::stale) {
         const std::lock_guard guard{process().lock()};
         process().retire_fragment_at(exit.site(), generation);
@@ -175,12 +196,11 @@ void leave_translation(Thread& thread, SignalSet mask) {
     thread.blocks_poke = false;
     release_blocked_signal(thread);
     return_signal_stack(thread);
-    prepare_first_return(thread);
     stack_t alternate{};
     kernel(SYS_sigaltstack, nullptr, &alternate);
     const SignalFrame frame = frame_for(thread.context, mask, AlternateStack{alternate});
     tallis_resume_natively(&frame, thread.context.fs, thread.context.gs);
-    __builtin_unreachable();
+    first_return();
 }
 
 }  // namespace tallis::translator

@@ -57,6 +57,9 @@ void take_back_last_branch(Thread& thread) {
 }
 
 void mark_out_of_cache(Thread& thread) {
+    // This aborts a sequence that is under way, and keeps the kernel out of a flushed cache.
+    *std::exchange(thread.sequence_pointer, &thread.never_armed) = 0;
+    thread.never_armed = 0;
     if (Record* record = thread.record.load(std::memory_order_acquire)) {
         publish(thread);
         record->state.store(Record::State::settled, std::memory_order_release);

@@ -72,6 +72,22 @@ void step(Thread& thread, const Instruction& instruction) {
 
 }  // namespace
 
+void redo_branch_in_place(Thread& thread, Address pc) {
+    Instruction branch;
+    {
+        const std::lock_guard guard{process().lock()};
+        process().code().read_anywhere(pc, process().plan().decode_needs(), branch);
+    }
+    for (const Weight weight : branch.weights) count(thread, weight.event, -weight.amount);
+    Context& context = thread.context;
+    context.pc = pc;
+    if (branch.is_call()) context[Register::rsp] += 8;
+    if (branch.flow == Flow::near_return) context[Register::rsp] -= 8U + branch.popped_bytes;
+    thread.last_branch = last_branch::none;
+    run_in_place(thread, branch);
+    publish(thread);
+}
+
 Flow interpret(Thread& thread) {
     Context& context = thread.context;
     Instruction instruction;

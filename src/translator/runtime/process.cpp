@@ -77,6 +77,7 @@ void Process::translate(Address pc, BlockKind kind) {
 void Process::forget_code(AddressRange range) {
     const Changing changing{is_changing_cache_};
     if (!code_.areas().forget(range)) return;
+    code_.sequences().forget(range);
     bool holding = false;
     for (Fragment& fragment : cache_.fragments()) {
         if (fragment.retired || !fragment.source.overlaps(range)) continue;

@@ -19,8 +19,11 @@ constexpr std::uint64_t kept_flags = SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | 
                                      exposes_tag_bits;
 constexpr SignalSet uncatchable = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
 
+constexpr SignalSet faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) |
+                             signal_bit(SIGFPE) | signal_bit(SIGTRAP);
+
 // We need the trap to run an instruction in place.
-constexpr std::array always_caught{poke_signal, SIGTRAP};
+constexpr SignalSet always_caught = signal_bit(poke_signal) | signal_bit(SIGTRAP);
 
 Address our_handler() {
     return address_of(&on_signal);
@@ -40,8 +43,6 @@ bool kills_by_default(int number) {
 }
 
 bool is_fault(const siginfo_t& info) {
-    constexpr SignalSet faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) |
-                                 signal_bit(SIGFPE) | signal_bit(SIGTRAP);
     return (signal_bit(info.si_signo) & faults) != 0 && info.si_code > 0;
 }
 
@@ -51,8 +52,11 @@ void raise_by_default(const siginfo_t& info) {
 }
 
 bool ActionTable::is_caught(int number) const {
-    return action(number).has_handler() || std::ranges::count(always_caught, number) != 0 ||
-           (catches_fatal_ && action(number).is_default() && kills_by_default(number));
+    const Action& wanted = action(number);
+    if (wanted.has_handler() || (signal_bit(number) & always_caught) != 0) return true;
+    // A fault kills even when it is ignored.
+    return catches_fatal_ &&
+           (wanted.is_default() ? kills_by_default(number) : (signal_bit(number) & faults) != 0);
 }
 
 void ActionTable::install(int number) const {
@@ -127,14 +131,20 @@ Action ActionTable::take(int number) {
     return taken;
 }
 
+void ActionTable::catch_fatal_signals() {
+    if (!std::exchange(catches_fatal_, true)) adopt();
+}
+
 void ActionTable::before_exec() const {
-    for (const int number : always_caught) {
-        if (action(number).is_ignored()) set_in_kernel(number, action(number));
+    for (int number = 1; number <= last_signal; ++number) {
+        if (action(number).is_ignored() && is_caught(number)) set_in_kernel(number, action(number));
     }
 }
 
 void ActionTable::after_failed_exec() const {
-    for (const int number : always_caught) install(number);
+    for (int number = 1; number <= last_signal; ++number) {
+        if (action(number).is_ignored() && is_caught(number)) install(number);
+    }
 }
 
 }  // namespace tallis::translator

@@ -42,6 +42,7 @@ public:
 
     // Takes over every action that the kernel holds and we do not.
     void adopt();
+    void catch_fatal_signals();
 
     // rt_sigaction, on this table.
     long exchange(const SystemCall& call);

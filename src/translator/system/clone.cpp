@@ -154,6 +154,7 @@ long copy_memory(Thread& thread, Request& request) {
     thread.blocked_signal.reset();
     process().threads().name(thread, own_thread_id());
     if (request.has(CLONE_CLEAR_SIGHAND)) thread.actions->adopt();
+    if (record != nullptr) thread.actions->catch_fatal_signals();
     if (stable) stable->seed(child_seed);
     return 0;
 }

@@ -1,11 +1,15 @@
 #include "translator/system/memory_calls.hpp"
 
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/vfs.h>
 
 #include <mutex>
 
+#include "translator/platform/program_memory.hpp"
 #include "translator/runtime/process.hpp"
+#include "translator/runtime/stubs.hpp"
 
 namespace tallis::translator {
 namespace {
@@ -47,6 +51,23 @@ bool may_change_code(const SystemCall& call) {
         case SYS_shmat: return (arguments[2] & SHM_REMAP) != 0;
         default: return std::ranges::count(memory_calls, call.number) != 0;
     }
+}
+
+long open_file(const SystemCall& call) {
+    const long file = tallis_program_call(call);
+    const std::size_t path = call.number == SYS_open ? 0 : 1;
+    if (file < 0 || (call.arguments[path + 1] & O_ACCMODE) == O_RDONLY ||
+        !string_in_program(Address{call.arguments[path]}, page_size)
+             .value_or("")
+             .ends_with("mem")) {
+        return file;
+    }
+    struct statfs system {};
+    kernel(SYS_fstatfs, file, &system);
+    const std::lock_guard guard{process().lock()};
+    if (system.f_type == PROC_SUPER_MAGIC && process().code().areas().distrust_all())
+        process().flush();
+    return file;
 }
 
 // Before, so that nothing stale runs once the addresses are reused. After, for whatever another

@@ -18,4 +18,7 @@ bool may_change_code(const SystemCall& call);
 // Makes the call through `make`. Takes the translator's lock, but not across the call.
 long change_memory(const SystemCall& call, long (*make)(const SystemCall&));
 
+// open or openat. Through /proc/self/mem, any code can be rewritten at any time.
+long open_file(const SystemCall& call);
+
 }  // namespace tallis::translator

@@ -204,7 +204,8 @@ CASE(an_unhandled_fault_kills) {
     CHECK(died_of(run_in_child(fault_with_no_room_for_a_frame), SIGSEGV));
 }
 
-CASE(a_blocked_fault_kills) {
+// The kernel kills at once here, as with SIGKILL, so test_transparency.py treats it apart.
+CASE(helper_a_blocked_fault_kills) {
     CHECK(died_of(run_in_child(fault_while_blocked), SIGSEGV));
 }
 

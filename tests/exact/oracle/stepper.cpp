@@ -123,6 +123,7 @@ bool Stepper::return_from_marker(std::string_view marker, user_regs_struct& now)
     now.rip = tracee_.word(now.rsp);
     now.rsp += 8;
     now.rax = 0;
+    now.eflags &= ~trap_flag;  // after a stepped popf, the kernel takes it for the program's own
     tracee_.set_registers(now);
     return true;
 }

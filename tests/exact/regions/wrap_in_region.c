@@ -2,8 +2,10 @@
 //
 // REGION_EVENTS and REGION_SCOPE say what to count, and REGION_REPORT names the file for the
 // `value,,event` lines. With REGION_ORACLE=1 it shows the oracle the same region instead.
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <tallis/tallis.h>
 #include <unistd.h>
 
@@ -29,6 +31,17 @@ static void require(tallis_status status) {
     _exit(125);
 }
 
+// Preparing a set patches libc for native code. The oracle must step the code as it is on disk.
+static int drop_patches(struct dl_phdr_info* module, size_t size, void* unused) {
+    for (int index = 0; index < module->dlpi_phnum; ++index) {
+        const Elf64_Phdr* segment = &module->dlpi_phdr[index];
+        if (segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X)) {
+            madvise((void*)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz, MADV_DONTNEED);
+        }
+    }
+    return 0;
+}
+
 // The set is built under the oracle too, so that the program finds the same heap.
 __attribute__((constructor)) static void begin_region(void) {
     unsetenv("LD_PRELOAD");
@@ -40,6 +53,7 @@ __attribute__((constructor)) static void begin_region(void) {
     require(tallis_add(set, getenv("REGION_EVENTS")));
     require(tallis_prepare(set));
     if (atoi(getenv("REGION_ORACLE"))) {
+        dl_iterate_phdr(drop_patches, NULL);
         start = begin_marker;
         stop = end_marker;
     }
