@@ -15,9 +15,11 @@ add_library(
     method.cpp
     presets.cpp
     refusal.cpp
+    regions.cpp
     tally.cpp
     text.cpp
-    threads.cpp)
+    threads.cpp
+    topology.cpp)
 target_include_directories(tallis_core PUBLIC ${PROJECT_SOURCE_DIR}/include
                            PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(tallis_core PUBLIC TALLIS_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,51 @@
+// Named, nested regions of one thread: which are open, and what each visit to one counted.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tallis::core {
+
+// One pass through a region. Each value is a difference from its beginning, or an instant value.
+struct Visit {
+    std::string name;
+    std::uint64_t number = 0;  // visits are numbered as they begin
+    std::optional<std::uint64_t> parent;
+    std::vector<std::int64_t> values;
+    std::vector<std::vector<std::int64_t>> interim;
+    bool complete = true;  // no reading of it missed anything
+};
+
+// It takes readings from its caller, and keeps nothing of a visit that has ended. A name means the
+// innermost open region of that name, so regions may also overlap.
+class RegionStack {
+public:
+    // One flag for each value of a reading: whether it is an instant value, not a running total.
+    explicit RegionStack(std::vector<bool> instant) : instant_{std::move(instant)} {}
+
+    // Returns the place for the first reading, so that the region does not count this call.
+    [[nodiscard]] std::span<std::int64_t> begin(std::string_view name);
+    // These two do nothing, and say so, unless the region is open.
+    [[nodiscard]] bool note(std::string_view name, std::span<const std::int64_t> now);
+    [[nodiscard]] std::optional<Visit> end(std::string_view name,
+                                           std::span<const std::int64_t> now);
+    // Something was missed, in every region that is open.
+    void spoil();
+
+    [[nodiscard]] std::span<const Visit> open() const { return open_; }
+
+private:
+    Visit* find(std::string_view name);
+    void measure(std::span<const std::int64_t> now, std::span<std::int64_t> first) const;
+
+    std::vector<bool> instant_;
+    std::vector<Visit> open_;  // each one's `values` is its first reading
+    std::uint64_t begun_ = 0;
+};
+
+}  // namespace tallis::core
