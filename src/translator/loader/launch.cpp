@@ -119,8 +119,9 @@ Problem Launch::follow_scripts() {
         const bool is_lost = name_.view().starts_with("/dev/fd/") && request_.folder != AT_FDCWD &&
                              kernel(SYS_fcntl, request_.folder, F_GETFD) == FD_CLOEXEC;
         if (script_count_ == scripts_.size() || is_lost) return Problem::foreign_format;
-        const Script& script =
-            scripts_[script_count_++] = {ScriptText{line->interpreter}, ScriptText{line->argument}};
+        Script& script = scripts_[script_count_++];
+        script.interpreter = ScriptText{line->interpreter};
+        if (line->argument) script.argument.emplace(*line->argument);
         program_.reset();
         if (can_execute(script.interpreter.c_str())) {
             program_.emplace(script.interpreter.c_str(), open_flags);
@@ -150,7 +151,7 @@ bool Launch::build_vectors() {
     call_.arguments[1] = to_word(next);
     for (std::size_t depth = script_count_; depth-- > 0;) {
         *next++ = scripts_[depth].interpreter.c_str();
-        if (!scripts_[depth].argument.view().empty()) *next++ = scripts_[depth].argument.c_str();
+        if (const auto& argument = scripts_[depth].argument) *next++ = argument->c_str();
     }
     if (script_count_ != 0) *next++ = name_.c_str();
     const std::size_t dropped = script_count_ != 0 && !arguments->empty() ? 1 : 0;

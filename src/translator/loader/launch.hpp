@@ -42,7 +42,7 @@ private:
     using ScriptText = Text<script_header_size>;
     struct Script {
         ScriptText interpreter;
-        ScriptText argument;
+        std::optional<ScriptText> argument;
     };
 
     void open_program(std::string_view path);

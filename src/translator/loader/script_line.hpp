@@ -12,7 +12,7 @@ inline constexpr std::size_t script_header_size = 256;
 
 struct ScriptLine {
     std::string_view interpreter;
-    std::string_view argument;  // all the rest, as one; empty if there is none
+    std::optional<std::string_view> argument;  // all the rest, as one
 };
 
 // Nothing if the kernel would not take `header`, the start of a file, for a script.
