@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -85,6 +86,20 @@ struct Reading {
     bool incomplete = false;  // `value` is only a part of the count
     std::string missed;       // if so: the cause and the fix
 };
+
+namespace pmc {
+
+// One finding of the low-level view.
+struct Item {
+    std::string subject;
+    std::string name;
+    std::string text;  // the value, as the command shows it
+    std::string note;  // how it was found, or why it is unknown
+    bool known = false;
+    std::optional<std::uint64_t> number = std::nullopt;
+};
+
+}  // namespace pmc
 
 // `what()` names the cause and the fix.
 class Error : public std::runtime_error {

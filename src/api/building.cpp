@@ -165,7 +165,7 @@ TALLIS_GATE tallis_status tallis_on_overflow(tallis_set* set, size_t index, uint
 TALLIS_GATE size_t tallis_hardware_counters() {
     const KeepErrno keep;
     try {
-        return tallis::sources::perf::count_counters();
+        return tallis::sources::perf::count_counters().general;
     } catch (const std::exception&) {
         return 0;
     }
@@ -174,8 +174,11 @@ TALLIS_GATE size_t tallis_hardware_counters() {
 TALLIS_GATE const char* tallis_event_name(size_t index) {
     const KeepErrno keep;
     try {
-        return index < listings().size() ? listings()[index].name.c_str() : nullptr;
-    } catch (const std::bad_alloc&) {
+        if (index < listings().size()) return listings()[index].name.c_str();
+        static const auto& native = *new auto(tallis::sources::catalogue().discover());
+        index -= listings().size();
+        return index < native.size() ? native[index].name.c_str() : nullptr;
+    } catch (const std::exception&) {
         return nullptr;
     }
 }

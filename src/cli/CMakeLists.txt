@@ -1,7 +1,12 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(tallis_command command.cpp doctor.cpp list.cpp main.cpp output.cpp stat.cpp)
-target_link_libraries(tallis_command PRIVATE tallis_report tallis_sources CLI11::CLI11)
+add_executable(tallis_command command.cpp counting.cpp doctor.cpp list.cpp main.cpp output.cpp
+                              pmc.cpp stat.cpp)
+target_link_libraries(tallis_command PRIVATE tallis_pmc tallis_report tallis_sources CLI11::CLI11)
+if(NOT TALLIS_SANITIZE)
+    # Loading and relocating the shared C++ runtime would be most of the command's start-up.
+    target_link_options(tallis_command PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 set_target_properties(tallis_command PROPERTIES OUTPUT_NAME tallis)
 if(TARGET tallis-run)
     add_dependencies(tallis_command tallis-run)

@@ -14,7 +14,6 @@
 #include <utility>
 
 #include "cli/subcommands.hpp"
-#include "core/descriptor.hpp"
 
 namespace tallis::cli {
 namespace {
@@ -56,7 +55,7 @@ CannotRun::CannotRun(const std::string& name, int error)
       exit_status_{error == ENOENT ? command_not_found : cannot_execute} {}
 
 Command::Command(std::vector<std::string> words)
-    : words_{std::move(words)}, path_{find_program(words_.front())} {
+    : words_{std::move(words)}, path_{words_.empty() ? "" : find_program(words_.front())} {
     // Blocking, unlike a handler, leaves the command's dispositions as they were.
     sigemptyset(&awaited_);
     for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGCHLD})
@@ -76,25 +75,20 @@ Command::~Command() {
     sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
 }
 
-Outcome Command::run(core::EventSet& events) {
+void Command::launch(const core::EventSet& events) {
+    outcome_ = {};
+    if (words_.empty()) return;
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) raise_system_error("cannot make a pipe");
-    const core::Descriptor failure_reader{ends[0]};
+    failure_reader_ = core::Descriptor{ends[0]};
     const core::Descriptor failure_writer{ends[1]};
+    child_ = fork();
+    if (child_ < 0) raise_system_error("cannot start a process");
+    if (child_ == 0) become_command(events, failure_writer.number());
+}
 
-    Outcome outcome;
-    events.start();
-    const auto began = std::chrono::steady_clock::now();
-    const pid_t child = fork();
-    if (child < 0) raise_system_error("cannot start a process");
-    if (child == 0) become_command(events, failure_writer.number());
-    wait_for(child, outcome);
-    outcome.elapsed = std::chrono::steady_clock::now() - began;
-    events.stop();
-
-    int error = 0;
-    if (read(failure_reader.number(), &error, sizeof error) > 0) throw CannotRun{words_[0], error};
-    return outcome;
+void Command::terminate() const {
+    if (child_ > 0) kill(child_, SIGTERM);
 }
 
 void Command::become_command(const core::EventSet& events, int failure_pipe) {
@@ -114,20 +108,38 @@ void Command::become_command(const core::EventSet& events, int failure_pipe) {
     _exit(write(failure_pipe, &error, sizeof error) > 0 ? cannot_execute : own_failure);
 }
 
-void Command::wait_for(pid_t child, Outcome& outcome) const {
+std::optional<Outcome> Command::wait(std::optional<Clock::time_point> deadline) {
     for (;;) {
+        const std::int64_t left =
+            deadline ? std::max<std::int64_t>(
+                           (*deadline - Clock::now()) / std::chrono::nanoseconds{1}, 0)
+                     : 0;
+        const timespec timeout{left / 1'000'000'000, left % 1'000'000'000};
         siginfo_t signal{};
-        if (sigwaitinfo(&awaited_, &signal) < 0) continue;
-        if (signal.si_signo == SIGCHLD) {
-            if (waitpid(child, &outcome.wait_status, WNOHANG) == child) return;
-            continue;
+        if (sigtimedwait(&awaited_, &signal, deadline ? &timeout : nullptr) >= 0) {
+            if (std::optional<Outcome> outcome = on_signal(signal)) return outcome;
+        } else if (errno == EAGAIN) {
+            return std::nullopt;
         }
-        // The terminal, or the command signalling its group, has reached the command already.
-        const bool own = signal.si_code != SI_KERNEL && signal.si_pid == child;
-        if (signal.si_code != SI_KERNEL && !own) kill(child, signal.si_signo);
-        if (!own && signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2)
-            outcome.interrupted = true;
     }
+}
+
+std::optional<Outcome> Command::on_signal(const siginfo_t& signal) {
+    if (signal.si_signo == SIGCHLD) {
+        if (child_ == 0 || waitpid(child_, &outcome_.wait_status, WNOHANG) != child_)
+            return std::nullopt;
+        child_ = 0;
+        int error = 0;
+        if (read(failure_reader_.number(), &error, sizeof error) > 0)
+            throw CannotRun{words_[0], error};
+        return outcome_;
+    }
+    // The terminal, or the command signalling its group, has reached the command already.
+    const bool own = child_ > 0 && signal.si_code != SI_KERNEL && signal.si_pid == child_;
+    if (child_ > 0 && signal.si_code != SI_KERNEL && !own) kill(child_, signal.si_signo);
+    if (!own && signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2)
+        outcome_.interrupted = true;
+    return child_ == 0 && outcome_.interrupted ? std::optional{outcome_} : std::nullopt;
 }
 
 int end_like(int wait_status) {

@@ -3,10 +3,12 @@
 
 #include <chrono>
 #include <csignal>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "core/descriptor.hpp"
 #include "core/event_set.hpp"
 
 namespace tallis::cli {
@@ -20,30 +22,37 @@ private:
     int exit_status_;
 };
 
+using Clock = std::chrono::steady_clock;
+
 struct Outcome {
     int wait_status = 0;
-    std::chrono::nanoseconds elapsed{};
     bool interrupted = false;  // Tallis itself was asked to end
 };
 
 // While one exists, signals that would end Tallis end the command instead, so it still reports.
 class Command {
 public:
-    // Searches PATH as a shell does. Throws CannotRun.
+    // Searches PATH as a shell does. With no words, there is only Tallis to end. Throws CannotRun.
     explicit Command(std::vector<std::string> words);
     Command(const Command&) = delete;
     Command& operator=(const Command&) = delete;
     ~Command();
 
-    // Starts the set, runs the command to its end, and stops the set. Throws CannotRun or Error.
-    Outcome run(core::EventSet& events);
+    // Through a set that is running.
+    void launch(const core::EventSet& events);
+    // Empty if the deadline comes first. Throws CannotRun.
+    std::optional<Outcome> wait(std::optional<Clock::time_point> deadline = std::nullopt);
+    void terminate() const;
 
 private:
     [[noreturn]] void become_command(const core::EventSet& events, int failure_pipe);
-    void wait_for(pid_t child, Outcome& outcome) const;
+    std::optional<Outcome> on_signal(const siginfo_t& signal);
 
     std::vector<std::string> words_;
     std::string path_;
+    pid_t child_ = 0;
+    core::Descriptor failure_reader_;
+    Outcome outcome_;
     sigset_t awaited_{};
     sigset_t original_mask_{};
     struct sigaction original_child_action_ {};

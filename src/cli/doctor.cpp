@@ -19,7 +19,11 @@ bool examine(std::string_view title, const char* event, Method method, std::stri
     bool works = false;
     try {
         events.add(event);
-        Command{{"true"}}.run(events);
+        Command command{{"true"}};
+        events.start();
+        command.launch(events);
+        command.wait();
+        events.stop();
         const core::Result result = events.results().front();
         works = !result.refusal && !result.reading.incomplete;
         finding = result.refusal ? result.refusal->text() : result.reading.missed;

@@ -35,19 +35,56 @@ CLI::Option* add_number_option(CLI::App& app, const std::string& names, Number& 
     return app.add_option_function<std::string>(names, parse, help)->type_name("N");
 }
 
+void add_schedule_options(CLI::App& stat, StatOptions& options, CLI::Option* repeat,
+                          CLI::Option* per_thread) {
+    const auto add = [&](const char* names, unsigned& number, unsigned least, const char* help) {
+        return add_number_option(stat, names, number, least, 2'000'000'000U, help)->type_name("MS");
+    };
+    add("-I,--interval-print", options.interval_ms, 1, "Print the counts of each interval")
+        ->excludes(repeat, per_thread);
+    add("-D,--delay", options.delay_ms, 0, "Leave out the beginning")->excludes(per_thread);
+    add("--timeout", options.timeout_ms, 1, "End then, and send the command SIGTERM");
+}
+
+void add_target_options(CLI::App& stat, StatOptions& options,
+                        std::initializer_list<CLI::Option*> only_for_commands) {
+    const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
+        return stat.add_option(names, value, help)->type_name(type);
+    };
+    CLI::Option* pid = add("-p,--pid", options.processes, "IDS", "Count running processes");
+    CLI::Option* tid =
+        add("-t,--tid", options.threads, "IDS", "Count running threads")->excludes(pid);
+    CLI::Option* all = stat.add_flag("-a,--all-cpus", options.all_cpus, "Count every CPU");
+    CLI::Option* cpu = add("-C,--cpu", options.cpus, "LIST", "Count these CPUs, as in 0,2-3");
+    CLI::Option* cgroup =
+        add("-G,--cgroup", options.cgroups, "NAMES", "Count one cgroup, or one for each event");
+    stat.add_flag("-A,--no-aggr", options.per_cpu, "Show each CPU apart");
+    for (CLI::Option* whole : {all, cpu, cgroup}) whole->excludes(pid, tid);
+    for (CLI::Option* option : only_for_commands) option->excludes(pid, tid, all, cpu, cgroup);
+}
+
 CLI::App* add_stat(CLI::App& app, StatOptions& options) {
-    CLI::App& stat = *app.add_subcommand("stat", "Count a command, with its threads and children");
+    CLI::App& stat =
+        *app.add_subcommand("stat", "Count a command, a running process, or whole CPUs");
     stat.footer("After the options, or after --, come the command and its arguments.");
     stat.add_option_function<std::string>(
             "-e,--event", [&](const std::string& list) { options.event_lists.push_back(list); },
             "Events, separated by commas; may be repeated")
         ->trigger_on_parse()
         ->type_name("EVENTS");
+    stat.add_option_function<std::string>(
+            "-M,--metrics", [&](const std::string& list) { options.metric_groups += list + ','; },
+            "Metric groups, by name or path; see `tallis list --groups`")
+        ->trigger_on_parse()
+        ->type_name("GROUPS");
+    stat.add_flag("-d,--detailed", options.detail, "Add cache events; -dd and -ddd add more");
     add_method_option(stat, options.method);
     CLI::Option* repeat = add_number_option<std::uint64_t>(
         stat, "-r,--repeat", options.repeats, 1, 1'000'000, "Run N times, and show the means");
-    stat.add_flag("--per-thread", options.run.per_thread, "Show exact events for each thread too")
-        ->excludes(repeat);
+    CLI::Option* per_thread = stat.add_flag("--per-thread", options.run.per_thread,
+                                            "Show exact events for each thread too")
+                                  ->excludes(repeat);
+    add_schedule_options(stat, options, repeat, per_thread);
 
     CLI::Option* stable = stat.add_flag("--stable", options.run.stable,
                                         "Fix the addresses, random bytes and CPU that it sees");
@@ -57,6 +94,8 @@ CLI::App* add_stat(CLI::App& app, StatOptions& options) {
     add_number_option<std::uint64_t>(stat, "--seed", options.run.seed, 0, UINT64_MAX,
                                      "The seed of those bytes (default: 0)")
         ->needs(stable);
+
+    add_target_options(stat, options, {per_thread, stable});
 
     CLI::Option* json = stat.add_flag("-j,--json", options.json, "Print JSON lines, as perf does");
     stat.add_option("-x,--field-separator", options.separator, "Print CSV, as perf does")
@@ -72,10 +111,44 @@ CLI::App* add_stat(CLI::App& app, StatOptions& options) {
 CLI::App* add_list(CLI::App& app, ListOptions& options) {
     CLI::App& list = *app.add_subcommand("list", "Show the events that can be counted here");
     list.add_flag("-a,--all", options.all, "Also show the others, with the cause and the fix");
+    CLI::Option* native = list.add_flag(
+        "--native", options.native, "Show this machine's own: sysfs's, libpfm4's and the vendor's");
+    list.add_flag("--groups", options.groups, "Show the metric groups")->excludes(native);
     list.add_flag("-j,--json", options.json, "Print JSON lines");
     add_method_option(list, options.method);
     list.add_option("text", options.pattern, "Only names that hold this text")->type_name("");
     return &list;
+}
+
+CLI::App* add_pmc(CLI::App& app, PmcOptions& options) {
+    CLI::App& pmc =
+        *app.add_subcommand("pmc", "Look at the counters' registers, and what they cost");
+    pmc.require_subcommand(1);
+    const auto add = [&](const char* name, const char* help, const char* word = nullptr) {
+        CLI::App* action = pmc.add_subcommand(name, help);
+        action->callback([&options, name] { options.action = name; });
+        action->add_flag("-j,--json", options.json, "Print JSON lines");
+        if (word == nullptr) {
+            add_number_option(*action, "-C,--cpu", options.cpu, 0, 65535, "The CPU to look at");
+        } else {
+            action->add_option("text", options.argument, word)->required()->type_name("");
+            action->add_option("--layout", options.layout, "The vendor (default: this machine's)")
+                ->type_name("intel|amd|arm");
+        }
+        return action;
+    };
+    add("info", "The processor, its counters, and what user mode may do");
+    CLI::App* read = add("read", "The time-stamp counter, and each counter with its control word");
+    CLI::Option* events =
+        read->add_option("-e,--event", options.argument, "Program these, and read their registers")
+            ->type_name("EVENTS");
+    add_number_option(*read, "--counter", options.counter, 0, 255, "Only this one")
+        ->excludes(events);
+    add("encode", "Make a control word", "An event, or fields such as event=0xc0,usr,en");
+    add("decode", "Show a control word's fields and event", "The word, such as 0x5300c0");
+    add("test", "Write patterns to a counter and a control word, and read them back");
+    add("cost", "Time each way of reading, writing and stopping a counter");
+    return &pmc;
 }
 
 // The command's words never pass through CLI11, which would split [a,b] and take `list` for ours.
@@ -104,8 +177,10 @@ int run(int count, char** arguments) {
     app.require_subcommand(0, 1);
     StatOptions stat_options;
     ListOptions list_options;
+    PmcOptions pmc_options;
     const CLI::App* stat = add_stat(app, stat_options);
     const CLI::App* list = add_list(app, list_options);
+    const CLI::App* pmc = add_pmc(app, pmc_options);
     const CLI::App* doctor =
         app.add_subcommand("doctor", "Say what this machine can count, and how to fix the rest");
 
@@ -122,6 +197,7 @@ int run(int count, char** arguments) {
     }
     if (*stat) return run_stat(stat_options);
     if (*list) return run_list(list_options);
+    if (*pmc) return run_pmc(pmc_options);
     if (*doctor) return run_doctor();
     std::fputs(app.help().c_str(), stderr);
     return own_failure;

@@ -1,56 +1,21 @@
-// tallis stat: count a command.
-#include <fmt/core.h>
+// tallis stat: count a command, running processes or whole CPUs.
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <ctime>
+#include <set>
 
 #include "cli/command.hpp"
+#include "cli/counting.hpp"
 #include "cli/output.hpp"
+#include "cli/schedule.hpp"
 #include "cli/subcommands.hpp"
-#include "core/description.hpp"
 #include "report/formats.hpp"
-#include "sources/registry.hpp"
+#include "report/metric_rows.hpp"
 
 namespace tallis::cli {
 namespace {
-
-core::SetOptions set_options(const StatOptions& options) {
-    core::SetOptions set{.target{.command = options.run, .multiplex = true},
-                         .method = options.method,
-                         .keep_refused = true};
-    if (!options.run.stable && !options.run.per_thread) return set;
-    if (options.method == Method::hardware) {
-        core::Refusal{Status::invalid, "--stable and --per-thread need exact counting",
-                      "drop --method hardware"}
-            .raise();
-    }
-    set.method = Method::exact;
-    return set;
-}
-
-void add_default_events(core::EventSet& events) {
-    const auto counts = [&](const char* event) {
-        return !describe(sources::catalogue(), event, events.options()).refusal;
-    };
-    // The first perf event on an idle system stalls for an RCU grace period, many times as long as
-    // the rest of start-up. So perf serves these three only where the PMU is opened anyway.
-    const bool uses_pmu = counts("perf:::instructions");
-    for (const std::string event : {"task-clock", "context-switches", "page-faults"})
-        uses_pmu ? events.add(event) : events.add_formula(event, "usage:::" + event);
-    if (uses_pmu && counts("cycles")) events.add("cycles");
-    events.add("instructions,branches");
-    if (uses_pmu && counts("branch-misses")) events.add("branch-misses");
-}
-
-void check_usable(const StatOptions& options, const core::EventSet& events) {
-    if ((options.run.stable || options.run.per_thread) && events.method() != Method::exact) {
-        core::Refusal{Status::invalid,
-                      "--stable and --per-thread act on exact events, and none is being counted",
-                      "add one, such as -e instructions; `tallis doctor` says if that works here"}
-            .raise();
-    }
-}
 
 // perf begins a file with this comment, and scripts skip its two lines by number.
 std::string file_header() {
@@ -72,63 +37,116 @@ void notify(const StatOptions& options, std::string_view notice) {
     write_text(STDERR_FILENO, fmt::format("{}tallis: {}\n", among_data ? "# " : "", notice));
 }
 
-void publish(const report::Summary& summary, const StatOptions& options,
-             const core::Descriptor& file) {
-    const std::string text = render(summary, options);
-    try {
-        write_text(file ? file.number() : STDERR_FILENO, text);
-    } catch (const Error&) {
-        // The run may have taken hours, so a full disk must not cost its counts.
-        if (file) write_text(STDERR_FILENO, text);
-        throw;
+class Stat {
+public:
+    explicit Stat(const StatOptions& options)
+        : options_{options},
+          metrics_{options.metric_groups.empty() ? std::vector<report::MetricFormula>{}
+                                                 : report::metrics_of(options.metric_groups)},
+          counting_{options, metrics_},
+          command_{options.command},
+          file_{options.output ? open_output(*options.output, options.append)
+                               : core::Descriptor{}} {}
+
+    // Returns the wait status of the first run that failed, if any did.
+    int count() {
+        if (file_ && !options_.json) write_text(file_.number(), file_header());
+        if (options_.run.stable)
+            notify(options_,
+                   "under --stable, random bytes repeat: any key made in this run is predictable");
+        report::Summary summary = empty_summary();
+        int wait_status = 0;
+        while (summary.runs < options_.repeats) {
+            const Outcome outcome = run();
+            for (const core::ThreadResults& thread : counting_.first().thread_results())
+                summary.add_thread(thread, ended_ - mark_);
+            counting_.move_to(summary, ended_ - mark_);
+            if (wait_status == 0) wait_status = outcome.wait_status;
+            if (outcome.interrupted || WIFSIGNALED(outcome.wait_status)) break;
+        }
+        publish(summary);
+        return wait_status;
     }
-    if (options.separator || file)
-        for (const std::string& note : summary.notes()) notify(options, note);
-}
 
-// Returns the wait status of the first run that failed, if any did.
-int count(const StatOptions& options) {
-    const core::SetOptions set = set_options(options);
-    core::EventSet events{sources::catalogue(), set};
-    if (options.event_lists.empty()) add_default_events(events);
-    for (const std::string& list : options.event_lists) events.add(list);
-    check_usable(options, events);
-
-    Command command{options.command};
-    const core::Descriptor file =
-        options.output ? open_output(*options.output, options.append) : core::Descriptor{};
-    if (file && !options.json) write_text(file.number(), file_header());
-    if (options.run.stable)
-        notify(options,
-               "under --stable, random bytes repeat: any key made in this run is predictable");
-
-    report::Summary summary{.per_thread = options.run.per_thread,
-                            .repeated = options.repeats > 1,
-                            .translated = events.method() == Method::exact};
-    for (const std::string& word : options.command)
-        summary.command.append(summary.command.empty() ? "" : " ").append(word);
-    int wait_status = 0;
-    while (summary.runs < options.repeats) {
-        if (summary.runs > 0) events.configure(set);
-        const Outcome outcome = command.run(events);
-        summary.add_run(events.results(), outcome.elapsed);
-        for (const core::ThreadResults& thread : events.thread_results())
-            summary.add_thread(thread, outcome.elapsed);
-        if (wait_status == 0) wait_status = outcome.wait_status;
-        if (outcome.interrupted || WIFSIGNALED(outcome.wait_status)) break;
+private:
+    [[nodiscard]] report::Summary empty_summary() const {
+        return {.command = fmt::format("{}", fmt::join(options_.command, " ")),
+                .subject = counting_.subject(),
+                .per_cgroup = options_.cgroups.has_value(),
+                .per_thread = options_.run.per_thread,
+                .repeated = options_.repeats > 1,
+                .translated = counting_.first().method() == Method::exact};
     }
-    publish(summary, options, file);
-    return wait_status;
-}
+
+    Outcome run() {
+        counting_.start();
+        began_ = mark_ = Clock::now();
+        command_.launch(counting_.first());
+        Schedule schedule{options_, began_};
+        std::optional<Outcome> outcome;
+        while (!(outcome = command_.wait(schedule.next()))) {
+            on_alarm(schedule.take(Clock::now()));
+            if (options_.command.empty() && (schedule.has_timed_out() || counting_.has_ended()))
+                break;
+        }
+        ended_ = Clock::now();
+        counting_.stop();
+        cut_short_ = cut_short_ || schedule.is_delaying();
+        // The command did as it was told.
+        if (outcome && schedule.has_timed_out() && outcome->wait_status == SIGTERM)
+            outcome->wait_status = 0;
+        return outcome.value_or(Outcome{});
+    }
+
+    void on_alarm(Alarm alarm) {
+        if (alarm == Alarm::timeout) command_.terminate();
+        if (alarm != Alarm::delay && alarm != Alarm::interval) return;
+        report::Summary interval = empty_summary();
+        ended_ = Clock::now();
+        counting_.move_to(interval, ended_ - mark_);
+        mark_ = ended_;
+        if (alarm == Alarm::interval) publish(interval);
+    }
+
+    void publish(report::Summary& summary) {
+        if (cut_short_)
+            summary.withhold("the run ended before its delay did. Fix: give a shorter --delay.");
+        if (options_.interval_ms != 0) summary.time = ended_ - began_;
+        add_metrics(summary, metrics_);
+        const std::string text = render(summary, options_);
+        try {
+            write_text(file_ ? file_.number() : STDERR_FILENO, text);
+        } catch (const Error&) {
+            // The run may have taken hours, so a full disk must not cost its counts.
+            if (file_) write_text(STDERR_FILENO, text);
+            throw;
+        }
+        if (!options_.separator && !file_ && !(summary.time && !options_.json)) return;
+        for (const std::string& note : summary.notes())
+            if (noted_.insert(note).second) notify(options_, note);
+    }
+
+    const StatOptions& options_;
+    std::vector<report::MetricFormula> metrics_;
+    Counting counting_;
+    Command command_;
+    core::Descriptor file_;
+    Clock::time_point began_;
+    Clock::time_point mark_;  // when the counts were last zeroed
+    Clock::time_point ended_;
+    bool cut_short_ = false;
+    std::set<std::string> noted_;
+};
 
 }  // namespace
 
 int run_stat(const StatOptions& options) {
-    if (options.command.empty())
-        core::Refusal{Status::invalid, "no command to count", "tallis stat -- COMMAND"}.raise();
     if (options.separator && options.separator->empty())
         core::Refusal{Status::invalid, "the separator is empty", "write -x, for commas"}.raise();
-    return end_like(count(options));
+    if (options.repeats > 1 && options.command.empty())
+        core::Refusal{Status::invalid, "--repeat has no command to repeat", "add one"}.raise();
+    const int wait_status = Stat{options}.count();
+    return end_like(wait_status);
 }
 
 }  // namespace tallis::cli

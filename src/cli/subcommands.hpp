@@ -20,6 +20,17 @@ inline constexpr int command_not_found = 127;
 struct StatOptions {
     std::vector<std::string> command;
     std::vector<std::string> event_lists;
+    std::string metric_groups;
+    unsigned detail = 0;
+    std::optional<std::string> processes;
+    std::optional<std::string> threads;
+    std::optional<std::string> cpus;
+    std::optional<std::string> cgroups;
+    bool all_cpus = false;
+    bool per_cpu = false;
+    unsigned interval_ms = 0;  // for these three, 0 is none
+    unsigned delay_ms = 0;
+    unsigned timeout_ms = 0;
     std::optional<Method> method;
     core::CommandOptions run;
     std::uint64_t repeats = 1;
@@ -33,11 +44,23 @@ struct ListOptions {
     std::string pattern;
     std::optional<Method> method;
     bool all = false;
+    bool native = false;
+    bool groups = false;
+    bool json = false;
+};
+
+struct PmcOptions {
+    std::string action;
+    std::string argument;
+    std::string layout;
+    int cpu = -1;
+    int counter = -1;
     bool json = false;
 };
 
 int run_stat(const StatOptions& options);
 int run_list(const ListOptions& options);
 int run_doctor();
+int run_pmc(const PmcOptions& options);
 
 }  // namespace tallis::cli

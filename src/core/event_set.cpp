@@ -90,6 +90,12 @@ void EventSet::call_every(std::size_t index, std::uint64_t period, OverflowHandl
     adopt(std::move(requests), options_, asked_);
 }
 
+bool EventSet::contains(std::string_view name) const {
+    return std::any_of(requests_.begin(), requests_.end(), [&](const Request& request) {
+        return same_name(request.definition.name, name);
+    });
+}
+
 void EventSet::require_stopped() const {
     if (running()) Refusal{Status::running, "the set is running", "stop it first"}.raise();
 }
@@ -267,6 +273,18 @@ Result EventSet::result(std::size_t index, const Samples& now) const {
 std::vector<Result> EventSet::results() const {
     Samples now;
     tally_.sample(now);
+    return results_at(now);
+}
+
+std::vector<Result> EventSet::take_results() {
+    Samples now;
+    tally_.sample(now);
+    std::vector<Result> taken = results_at(now);
+    restart_from(now, {});
+    return taken;
+}
+
+std::vector<Result> EventSet::results_at(const Samples& now) const {
     std::vector<Result> results;
     for (std::size_t index = 0; index < size(); ++index) results.push_back(result(index, now));
     return results;

@@ -58,6 +58,7 @@ public:
     void call_every(std::size_t index, std::uint64_t period, OverflowHandler handler);
 
     [[nodiscard]] std::size_t size() const { return requests_.size(); }
+    [[nodiscard]] bool contains(std::string_view name) const;
     [[nodiscard]] const SetOptions& options() const { return options_; }
     [[nodiscard]] bool running() const { return state_ == State::running; }
     // That of its CPU events; automatic if it has none.
@@ -74,6 +75,8 @@ public:
     void reset() noexcept { write({}); }
 
     [[nodiscard]] std::vector<Result> results() const;
+    // The same, with a reset at the same instant.
+    [[nodiscard]] std::vector<Result> take_results();
 
     // For a command: the execve that its forked child calls, and what each of its threads counted.
     [[nodiscard]] int execute(const char* path, char* const* arguments,
@@ -95,6 +98,7 @@ private:
     [[nodiscard]] bool perturbed() const noexcept;
     [[nodiscard]] const Reason* common_miss() const noexcept;
     [[nodiscard]] Result result(std::size_t index, const Samples& now) const;
+    [[nodiscard]] std::vector<Result> results_at(const Samples& now) const;
 
     const Catalogue& catalogue_;
     SetOptions options_;

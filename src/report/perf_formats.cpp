@@ -8,10 +8,6 @@
 namespace tallis::report {
 namespace {
 
-std::string_view placeholder(const Row& row) {
-    return row.state == State::unsupported ? "<not supported>" : "<not counted>";
-}
-
 std::string_view thread_label(const Row& row) {
     return row.thread.empty() ? std::string_view{"total"} : row.thread;
 }
@@ -31,13 +27,35 @@ std::string text_field(std::string_view text, std::string_view separator) {
     return quoted + '"';
 }
 
-std::string separated_line(const Summary& summary, const Row& row, std::string_view separator) {
+std::string leading_fields(const Summary& summary, const Label& label, std::string_view separator) {
     std::string line;
+    if (summary.time) line += fmt::format("{:>16}{}", time_stamp(*summary.time), separator);
+    if (label.cpu >= 0) line += fmt::format("CPU{}{}", label.cpu, separator);
+    return line;
+}
+
+// As in perf, a further metric has a line whose other fields are empty.
+std::string separated_line(const Summary& summary, const MetricRow& metric,
+                           std::string_view separator) {
+    std::string line = leading_fields(summary, metric.label, separator);
+    const auto field = [&](std::string_view text) { line.append(text).append(separator); };
+    if (summary.per_thread) field("total");
+    for (int empty = 0; empty < 3; ++empty) field("");
+    if (summary.per_cgroup) field(text_field(metric.label.cgroup, separator));
+    for (int empty = 0; empty < (summary.repeated ? 3 : 2); ++empty) field("");
+    field(metric.state == State::counted ? fmt::format("{:.6g}", metric.value)
+                                         : std::string{placeholder(metric.state)});
+    return line + text_field(metric.name, separator) + '\n';
+}
+
+std::string separated_line(const Summary& summary, const Row& row, std::string_view separator) {
+    std::string line = leading_fields(summary, row.label, separator);
     const auto field = [&](std::string_view text) { line.append(text).append(separator); };
     if (summary.per_thread) field(text_field(thread_label(row), separator));
-    field(row.state == State::counted ? row.number() : placeholder(row));
+    field(row.state == State::counted ? row.number() : placeholder(row.state));
     field(row.unit);
     field(text_field(row.event, separator));
+    if (summary.per_cgroup) field(text_field(row.label.cgroup, separator));
     if (summary.repeated) field(fmt::format("{:.2f}%", row.value.error_percent()));
     field(std::to_string(std::llround(row.running_ns.value())));
     field(fmt::format("{:.2f}", percent_running(row)));
@@ -47,15 +65,39 @@ std::string separated_line(const Summary& summary, const Row& row, std::string_v
     return line + '\n';
 }
 
+class JsonLine {
+public:
+    JsonLine(const Summary& summary, const Label& label) {
+        if (summary.time) (*this)("interval", time_stamp(*summary.time));
+        if (label.cpu >= 0) (*this)("cpu", json_string(std::to_string(label.cpu)));
+        if (summary.per_cgroup) (*this)("cgroup", json_string(label.cgroup));
+    }
+    void operator()(std::string_view key, std::string_view value) {
+        line_ += fmt::format("{}\"{}\" : {}", line_.empty() ? "{" : ", ", key, value);
+    }
+    [[nodiscard]] std::string finished() const { return line_ + "}\n"; }
+
+private:
+    std::string line_;
+};
+
+std::string json_line(const Summary& summary, const MetricRow& metric) {
+    JsonLine member{summary, metric.label};
+    const bool counted = metric.state == State::counted;
+    member("metric-value", counted ? fmt::format("{}", metric.value) : "null");
+    member("metric-unit", json_string(metric.name));
+    member(counted ? "origin" : "note",
+           json_string(counted ? name_of(metric.origin) : metric.note));
+    return member.finished();
+}
+
 std::string json_line(const Summary& summary, const Row& row) {
-    std::string line;
-    const auto member = [&](std::string_view key, std::string_view value) {
-        line += fmt::format("{}\"{}\" : {}", line.empty() ? "{" : ", ", key, value);
-    };
+    JsonLine member{summary, row.label};
     // Not through a double, which would round counts above 2^53.
     const std::string value = json_string(fmt::format("{:.6f}", row.value.value()));
     if (summary.per_thread) member("thread", json_string(thread_label(row)));
-    member("counter-value", row.state == State::counted ? value : json_string(placeholder(row)));
+    member("counter-value",
+           row.state == State::counted ? value : json_string(placeholder(row.state)));
     member("unit", json_string(row.unit));
     member("event", json_string(row.event));
     if (summary.repeated) member("variance", fmt::format("{:.2f}", row.value.error_percent()));
@@ -69,7 +111,7 @@ std::string json_line(const Summary& summary, const Row& row) {
     }
     if (row.state == State::incomplete) member("partial-value", value);
     if (row.state != State::counted) member("note", json_string(row.note));
-    return line + "}\n";
+    return member.finished();
 }
 
 template <typename Format>
@@ -77,18 +119,24 @@ std::string lines_of(const Summary& summary, Format format) {
     std::string text;
     for (const Row& row : summary.threads) text += format(row);
     for (const Row& row : summary.totals) text += format(row);
+    for (const MetricRow& metric : summary.metrics) text += format(metric);
     return text;
 }
 
 }  // namespace
 
+std::string time_stamp(std::chrono::nanoseconds time) {
+    constexpr std::int64_t second = 1'000'000'000;
+    return fmt::format("{}.{:09}", time.count() / second, time.count() % second);
+}
+
 std::string separated_values(const Summary& summary, std::string_view separator) {
     return lines_of(summary,
-                    [&](const Row& row) { return separated_line(summary, row, separator); });
+                    [&](const auto& row) { return separated_line(summary, row, separator); });
 }
 
 std::string json_lines(const Summary& summary) {
-    return lines_of(summary, [&](const Row& row) { return json_line(summary, row); });
+    return lines_of(summary, [&](const auto& row) { return json_line(summary, row); });
 }
 
 }  // namespace tallis::report

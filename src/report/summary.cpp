@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <set>
 #include <utility>
 
 namespace tallis::report {
@@ -62,7 +63,8 @@ std::optional<Metric> metric_of(const Row& row, std::span<const Row> rows, doubl
 
     const auto divided_by = [&](std::initializer_list<std::string_view> names) {
         for (const Row& other : rows) {
-            if (is_sound(other) && other.value.value() > 0 && is_named(other, names) &&
+            if (other.label == row.label && is_sound(other) && other.value.value() > 0 &&
+                is_named(other, names) &&
                 (is_clock(other) || core::parse_event_name(other.event).modes ==
                                         core::parse_event_name(row.event).modes))
                 return std::optional{value / static_cast<double>(other.value.value())};
@@ -97,12 +99,22 @@ std::string Row::number() const {
     return fmt::format("{:.2f}", static_cast<double>(value.value()));
 }
 
-void Summary::add_run(std::span<const core::Result> results, std::chrono::nanoseconds elapsed) {
+double Row::in_base_unit() const {
+    return static_cast<double>(value.value() * (unit == "msec" ? nanoseconds_a_millisecond : 1));
+}
+
+Row Summary::elapsed() const {
+    return {.origin = Origin::measured, .perturbed = translated, .value = seconds};
+}
+
+void Summary::add_run(std::span<const core::Result> results, std::chrono::nanoseconds elapsed,
+                      std::span<const Label> labels) {
     ++runs;
     seconds.add(std::chrono::duration<long double>{elapsed}.count());
     totals.resize(results.size());
     for (std::size_t index = 0; index < results.size(); ++index)
         add_result(totals[index], results[index], elapsed);
+    for (std::size_t index = 0; index < labels.size(); ++index) totals[index].label = labels[index];
     for (Row& row : totals)
         row.metric = metric_of(row, totals, static_cast<double>(seconds.value()));
 }
@@ -115,6 +127,15 @@ void Summary::add_thread(const core::ThreadResults& thread, std::chrono::nanosec
     }
 }
 
+void Summary::withhold(const std::string& note) {
+    for (Row& row : totals) {
+        if (row.state != State::counted) continue;
+        row.state = State::incomplete;
+        row.note = note;
+        row.metric.reset();
+    }
+}
+
 std::vector<std::string> Summary::notes() const {
     std::vector<std::string> lines;
     for (const Row& row : totals) {
@@ -122,8 +143,10 @@ std::vector<std::string> Summary::notes() const {
         if (row.note.empty() || &*std::find_if(totals.begin(), totals.end(), shares_note) != &row)
             continue;
         std::string events;
+        std::set<std::string_view> named;
         for (const Row& other : totals)
-            if (shares_note(other)) events += (events.empty() ? "" : ", ") + other.event;
+            if (shares_note(other) && named.insert(other.event).second)
+                events += (events.empty() ? "" : ", ") + other.event;
         const char* verdict = row.state == State::unsupported ? "not supported" : "incomplete";
         lines.push_back(fmt::format("{}: {}: {}", events, verdict, row.note));
     }

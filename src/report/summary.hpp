@@ -34,7 +34,15 @@ struct Metric {
     std::string unit;
 };
 
+// The part of the machine that a row is for, where a summary has several.
+struct Label {
+    int cpu = -1;
+    std::string cgroup;
+    auto operator<=>(const Label&) const = default;
+};
+
 struct Row {
+    Label label;
     std::string thread;  // `name-id`; empty for a total
     std::string event;
     std::string unit;  // as perf shows it: its two clocks are in msec
@@ -49,10 +57,25 @@ struct Row {
 
     // In `unit`, without separators; decimals only for msec.
     [[nodiscard]] std::string number() const;
+    // In the event's own unit, which for a clock is ns.
+    [[nodiscard]] double in_base_unit() const;
+};
+
+// A metric of a group.
+struct MetricRow {
+    Label label;
+    std::string name;
+    State state = State::counted;
+    std::string note;  // unless counted: what it lacks
+    Origin origin = Origin::exact;
+    double value = 0;
 };
 
 struct Summary {
     std::string command;
+    std::string subject;  // what was counted, if not the command
+    bool per_cgroup = false;
+    std::optional<std::chrono::nanoseconds> time;  // at the end of its interval, if it is one
     bool per_thread = false;
     bool repeated = false;  // several runs were asked for, however many took place
     std::uint64_t runs = 0;
@@ -60,11 +83,17 @@ struct Summary {
     bool translated = false;
     std::vector<Row> totals;
     std::vector<Row> threads;
+    std::vector<MetricRow> metrics;
 
-    // Every run has the same events.
-    void add_run(std::span<const core::Result> results, std::chrono::nanoseconds elapsed);
+    // Every run has the same events. There is a label for each, or none.
+    void add_run(std::span<const core::Result> results, std::chrono::nanoseconds elapsed,
+                 std::span<const Label> labels = {});
     void add_thread(const core::ThreadResults& thread, std::chrono::nanoseconds elapsed);
+    // Marks every count as incomplete, for this cause and fix.
+    void withhold(const std::string& note);
 
+    // The time on the wall clock, in seconds.
+    [[nodiscard]] Row elapsed() const;
     // One line for each reason why some rows have no complete count.
     [[nodiscard]] std::vector<std::string> notes() const;
 };

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/formats.hpp"
 
@@ -15,8 +16,24 @@ std::string with_thousands(std::string number) {
 }
 
 std::string value_of(const Row& row) {
-    if (row.state == State::unsupported) return "<not supported>";
-    return row.state == State::incomplete ? "<not counted>" : with_thousands(row.number());
+    return row.state == State::counted ? with_thousands(row.number())
+                                       : std::string{placeholder(row.state)};
+}
+
+std::string value_of(const MetricRow& metric) {
+    if (metric.state != State::counted) return std::string{placeholder(metric.state)};
+    const bool small = std::abs(metric.value) < 1000;
+    return small ? fmt::format("{:.4g}", metric.value)
+                 : with_thousands(fmt::format("{:.0f}", metric.value));
+}
+
+std::string prefix_of(const Summary& summary, const Label& label) {
+    std::string prefix = summary.time ? fmt::format("{:>16}", time_stamp(*summary.time)) : "";
+    return label.cpu < 0 ? prefix : fmt::format("{} CPU{:<4}", prefix, label.cpu);
+}
+
+std::string name_in(const Label& label, const std::string& name) {
+    return label.cgroup.empty() ? name : name + " in " + core::printable(label.cgroup);
 }
 
 std::string remarks_on(const Row& row, bool repeated) {
@@ -45,13 +62,30 @@ std::string line_of(std::string_view value, std::string_view unit, std::string_v
 
 std::string table(const Summary& summary) {
     std::size_t width = std::string_view{"context-switches"}.size();
-    for (const Row& row : summary.totals) width = std::max(width, row.event.size());
+    for (const Row& row : summary.totals)
+        width = std::max(width, name_in(row.label, row.event).size());
+    for (const MetricRow& metric : summary.metrics)
+        width = std::max(width, name_in(metric.label, metric.name).size());
     const auto line = [&](const Row& row) {
-        return line_of(value_of(row), row.unit, row.event, width,
-                       remarks_on(row, summary.repeated));
+        return prefix_of(summary, row.label) + line_of(value_of(row), row.unit,
+                                                       name_in(row.label, row.event), width,
+                                                       remarks_on(row, summary.repeated));
     };
 
-    std::string text = fmt::format("\n Counts for '{}'", core::printable(summary.command));
+    std::string totals;
+    for (const Row& row : summary.totals) totals += line(row);
+    if (!summary.metrics.empty() && !summary.time) totals += '\n';
+    for (const MetricRow& metric : summary.metrics) {
+        totals += prefix_of(summary, metric.label) +
+                  line_of(value_of(metric), "", name_in(metric.label, metric.name), width,
+                          metric.state == State::counted ? name_of(metric.origin) : metric.note);
+    }
+    if (summary.time) return totals;
+
+    std::string text = "\n Counts for " + summary.subject;
+    if (!summary.command.empty())
+        text += fmt::format("{}'{}'", summary.subject.empty() ? "" : " during ",
+                            core::printable(summary.command));
     if (summary.runs > 1) text += fmt::format(", the mean of {} runs", summary.runs);
     text += ":\n";
     std::string_view thread;
@@ -61,12 +95,11 @@ std::string table(const Summary& summary) {
         text += line(row);
     }
     text += summary.threads.empty() ? "\n" : "\n total\n";
-    for (const Row& row : summary.totals) text += line(row);
+    text += totals;
 
-    const Row elapsed{
-        .origin = Origin::measured, .perturbed = summary.translated, .value = summary.seconds};
-    text += '\n' + line_of(fmt::format("{:.6f}", static_cast<double>(summary.seconds.value())),
-                           "sec", "elapsed", width, remarks_on(elapsed, summary.repeated));
+    text +=
+        '\n' + line_of(fmt::format("{:.6f}", static_cast<double>(summary.seconds.value())), "sec",
+                       "elapsed", width, remarks_on(summary.elapsed(), summary.repeated));
     if (summary.translated) text += "\n Perturbed values include the cost of exact counting.\n";
     for (const std::string& note : summary.notes()) text += fmt::format("\n {}\n", note);
     return text + '\n';

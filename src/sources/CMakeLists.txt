@@ -1,9 +1,13 @@
+find_package(nlohmann_json REQUIRED)
+
 add_library(
     tallis_sources STATIC
     exact/named_events.cpp
     perf/encoder.cpp
     perf/group.cpp
+    perf/hook_events.cpp
     perf/kernel.cpp
+    perf/libpfm.cpp
     perf/named_events.cpp
     perf/overflow.cpp
     perf/perf_session.cpp
@@ -12,9 +16,14 @@ add_library(
     perf/plan.cpp
     perf/pmu_probe.cpp
     perf/pmus.cpp
+    perf/portable_events.cpp
+    perf/processor.cpp
+    perf/sysfs_events.cpp
+    perf/vendor_tables.cpp
     registry.cpp
     usage/usage_source.cpp)
-target_link_libraries(tallis_sources PUBLIC tallis_core)
+target_link_libraries(tallis_sources PUBLIC tallis_core PRIVATE nlohmann_json::nlohmann_json)
+tallis_embed(tallis_sources processors.inc data/processors.txt)
 
 if(TARGET tallis_translator)
     target_sources(

@@ -88,6 +88,17 @@ TEST_F(KernelEvents, SwitchesAreRightWithoutPrivilege) {
     });
 }
 
+TEST_F(KernelEvents, ABreakpointCountsEveryWrite) {
+    static volatile std::int64_t watched = 0;
+    const std::string event =
+        "mem:" + std::to_string(reinterpret_cast<std::uintptr_t>(&watched)) + "/8:w";
+    SKIP_IF(obstacle_to(event));
+    const auto readings = measure({event + ",page-faults"}, [] {
+        for (int round = 0; round < 1234; ++round) watched = round;
+    });
+    EXPECT_EQ(readings[0].value, 1234);
+}
+
 TEST_F(KernelEvents, OverflowCallsOnceForEachPeriodInTheStartingThread) {
     constexpr int period = 100;
     Counters counters{"task-clock", "page-faults"};

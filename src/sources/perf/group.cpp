@@ -90,13 +90,18 @@ void Group::add_to(std::span<core::Sample> samples, bool may_use_pages) const no
             samples[member.event].missed = errno == 0 ? &no_counter : &unreadable;
         return;
     }
-    const Timing timing = plan_->timing;
+    add_group_reading(*plan_, words.data(), samples);
+}
+
+void add_group_reading(const GroupPlan& plan, const std::uint64_t* words,
+                       std::span<core::Sample> samples) noexcept {
+    const Timing timing = plan.timing;
     const std::uint64_t running = timing == Timing::none ? 0 : words[2];
     const std::uint64_t enabled = timing == Timing::both           ? words[1]
                                   : timing == Timing::running_only ? 0
                                                                    : running;
-    for (std::size_t index = 0; index < size; ++index) {
-        const Member& member = plan_->members[index];
+    for (std::size_t index = 0; index < plan.members.size(); ++index) {
+        const Member& member = plan.members[index];
         const std::uint64_t count = words[header_words + index];
         core::Sample& sample = samples[member.event];
         sample.count += member.scale == 1 ? count

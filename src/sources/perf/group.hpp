@@ -47,4 +47,8 @@ private:
     bool has_pages_ = false;
 };
 
+// Adds what read() gave for such a group to its events' samples.
+void add_group_reading(const GroupPlan& plan, const std::uint64_t* words,
+                       std::span<core::Sample> samples) noexcept;
+
 }  // namespace tallis::sources::perf

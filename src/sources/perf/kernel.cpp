@@ -93,10 +93,11 @@ core::Refusal explain_failure(int error, const perf_event_attr& attributes, Plac
         return {Status::conflict, "the processor's debug registers are all in use",
                 "watch fewer addresses at once"};
     }
-    if ((error == EBADF || error == ENOENT) && place.cgroup >= 0 &&
-        attributes.type == PERF_TYPE_SOFTWARE) {
+    // A cgroup that lacks the controller and an event that the PMU lacks give the same error.
+    if (place.cgroup >= 0 &&
+        (error == EBADF || (error == ENOENT && open_event(attributes, {-1, place.cpu})))) {
         return {Status::invalid, "that folder is no cgroup with the perf_event controller",
-                "name a folder under /sys/fs/cgroup"};
+                "name a folder under /sys/fs/cgroup, with some controller turned on at the root"};
     }
     switch (error) {
         case EACCES:

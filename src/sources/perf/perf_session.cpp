@@ -13,11 +13,6 @@ constexpr core::Reason throttled{
     "overflows came so fast that the kernel stopped the counter for a while",
     "give a longer period, or raise kernel.perf_event_max_sample_rate"};
 
-bool counts_in(const GroupPlan& plan, Place place) {
-    return place.cpu < 0 || plan.cpus.empty() ||
-           std::binary_search(plan.cpus.begin(), plan.cpus.end(), place.cpu);
-}
-
 }  // namespace
 
 PerfSession::PerfSession(std::vector<EncodedEvent> events, core::Target target)
@@ -88,12 +83,11 @@ void PerfSession::open_in(const std::vector<Place>& places) {
     groups_.clear();
     std::vector<Group> groups;
     for (const GroupPlan& plan : plans_) {
-        std::vector<Place> own_places;
-        if (plan.kind == Kind::machine)
-            for (const int cpu : plan.cpus) own_places.push_back({-1, cpu});
+        const std::vector<Place> own_places =
+            plan.kind == Kind::machine ? machine_places(plan.cpus, target_) : std::vector<Place>{};
         std::size_t ended = 0;
         for (const Place& place : plan.kind == Kind::machine ? own_places : places) {
-            if (!counts_in(plan, place)) continue;
+            if (!covers(plan.cpus, place.cpu)) continue;
             if (std::optional<Group> group = Group::open(plan, place))
                 groups.push_back(std::move(*group));
             else if (++ended == places.size() || !target_.attachment.threads.empty())

@@ -15,25 +15,19 @@ namespace {
 
 using perf::Kind;
 
-// Somewhere that the target would count this part, if there is such a place.
-std::optional<perf::Place> place_for(const perf::Encoding& encoding, const perf::Part& part,
-                                     const perf::Places& places) {
-    if (encoding.kind == Kind::machine) return perf::Place{-1, part.cpus.front()};
-    for (const perf::Place& place : places.all()) {
-        if (place.cpu < 0 || part.cpus.empty() ||
-            std::binary_search(part.cpus.begin(), part.cpus.end(), place.cpu))
-            return place;
-    }
-    return std::nullopt;
-}
-
 std::optional<core::Refusal> try_opening(const perf::Encoding& encoding, core::Modes modes,
                                          const core::Target& target) {
+    if (encoding.kind == Kind::machine && !target.attachment.cgroup.empty())
+        return core::Refusal{Status::unavailable, "it counts for the whole machine",
+                             "drop the cgroup"};
     const perf::Places places{target};
     bool opened = false;
     for (const perf::Part& part : encoding.parts) {
-        const std::optional<perf::Place> place = place_for(encoding, part, places);
-        if (!place) continue;
+        const std::vector<perf::Place> candidates =
+            encoding.kind == Kind::machine ? perf::machine_places(part.cpus, target) : places.all();
+        const auto place = std::find_if(candidates.begin(), candidates.end(),
+                                        [&](perf::Place one) { return part.counts_on(one.cpu); });
+        if (place == candidates.end()) continue;
         perf_event_attr attributes = perf::attributes_of(encoding, part, modes);
         // The same permissions apply, and this one does not make the kernel patch in a hook.
         if (encoding.kind == Kind::software) attributes.config = PERF_COUNT_SW_DUMMY;
@@ -44,26 +38,46 @@ std::optional<core::Refusal> try_opening(const perf::Encoding& encoding, core::M
     }
     if (opened) return std::nullopt;
     return core::Refusal{Status::unavailable, "none of those CPUs has this event's PMU",
-                         "choose CPUs of that type"};
+                         "choose CPUs in its `cpus` or `cpumask` file, or all of them"};
+}
+
+std::vector<core::NativeEvent> listed_events() {
+    std::vector<core::NativeEvent> events = perf::named_events();
+    for (core::NativeEvent& event : perf::portable_events()) events.push_back(std::move(event));
+    return events;
 }
 
 }  // namespace
 
-PerfSource::PerfSource() : Source{"perf", perf::named_events()} {}
+PerfSource::PerfSource() : Source{"perf", listed_events()} {}
 
 std::optional<core::NativeEvent> PerfSource::decode(std::string_view name) const {
-    return perf::raw_event(name);
+    return perf::encoder().decode(name);
+}
+
+std::vector<std::string> PerfSource::discover() const {
+    return perf::encoder().discover();
+}
+
+std::string_view PerfSource::formula_of(const core::NativeEvent& event) const {
+    return perf::encoder().formula_of(event);
 }
 
 std::optional<core::Refusal> PerfSource::check(const core::NativeEvent& event,
                                                const core::Target& target) const {
-    if (event.method == Method::hardware) {
+    // Only a spelled event can be of the hardware method and not need the PMU.
+    const auto needs_pmu = [&] {
+        return event.code.spelling.empty() || perf::encoder().encode(event.code).kind == Kind::core;
+    };
+    if (event.method == Method::hardware && needs_pmu()) {
         if (auto refusal = perf::check_pmu()) return refusal;
     } else if (event.modes != core::Modes::unspecified && !event.has_modes) {
         return core::Refusal{Status::unavailable, "the kernel does not split it by mode",
                              "drop the modifier; user_time and system_time split CPU time"};
     }
-    return try_opening(perf::encoder().encode(event.code), event.modes, target);
+    if (!formula_of(event).empty()) return std::nullopt;
+    const perf::Encoding encoding = perf::encoder().encode(event.code);
+    return encoding.refusal ? encoding.refusal : try_opening(encoding, event.modes, target);
 }
 
 std::unique_ptr<core::Session> PerfSource::open(std::span<const core::NativeEvent> events,

@@ -10,6 +10,8 @@ public:
     PerfSource();
 
     [[nodiscard]] std::optional<core::NativeEvent> decode(std::string_view name) const override;
+    [[nodiscard]] std::vector<std::string> discover() const override;
+    [[nodiscard]] std::string_view formula_of(const core::NativeEvent& event) const override;
     [[nodiscard]] bool can_attach() const override { return true; }
     [[nodiscard]] bool can_overflow_in(const core::Target& target) const override {
         return target.is_calling_thread();

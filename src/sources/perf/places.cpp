@@ -79,6 +79,13 @@ bool inherits(const core::Target& target) {
            (target.command || target.scope != Scope::thread || !attachment.processes.empty());
 }
 
+std::vector<Place> machine_places(const std::vector<int>& cpus, const core::Target& target) {
+    std::vector<Place> places;
+    for (const int cpu : cpus)
+        if (covers(target.attachment.cpus, cpu)) places.push_back({-1, cpu});
+    return places;
+}
+
 Places::Places(const core::Target& target) {
     const core::Attachment& attachment = target.attachment;
     if (!attachment.cgroup.empty()) cgroup_ = open_cgroup(attachment.cgroup);

@@ -18,6 +18,10 @@ void require_present(const core::Attachment& attachment);
 // Whether its events pass to the threads and processes that start later.
 bool inherits(const core::Target& target);
 
+// Where an event of a whole package counts, given the CPUs that stand for the packages. A target of
+// CPUs gets only those among them, so that the sum over all CPUs has each package once.
+std::vector<Place> machine_places(const std::vector<int>& cpus, const core::Target& target);
+
 // As they are at this moment.
 class Places {
 public:

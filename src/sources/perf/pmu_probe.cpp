@@ -1,6 +1,5 @@
 #include "sources/perf/pmu_probe.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <string>
@@ -12,22 +11,9 @@
 namespace tallis::sources::perf {
 namespace {
 
-constexpr std::uint64_t rounds = 50'000;
-constexpr std::uint64_t instructions_a_round = 2;
 constexpr const char* find_a_pmu =
     "run on bare metal or turn on the VM's virtual PMU; `tallis list` shows what counts without "
     "one";
-
-void run_known_loop() {
-    std::uint64_t left = rounds;
-#if defined(__x86_64__)
-    asm volatile("1: dec %0; jnz 1b" : "+r"(left) : : "cc");
-#elif defined(__aarch64__)
-    asm volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(left) : : "cc");
-#else
-#error "Tallis supports x86-64 and aarch64"
-#endif
-}
 
 Encoding instructions() {
     return encoder().encode({PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS});
@@ -64,23 +50,48 @@ std::optional<core::Refusal> probe() {
     run_known_loop();
     const std::uint64_t after = total();
     if (!readable) return explain_failure(EBUSY, attributes, {}, std::nullopt);
-    return judge_probe(rounds * instructions_a_round, after - before);
+    return judge_probe(known_loop_instructions, after - before);
 }
 
-std::size_t largest_group(const Part& part) {
-    perf_event_attr attributes = attributes_of({}, part, core::Modes::user);
-    attributes.disabled = false;  // Arm's driver leaves a disabled leader out of its check
+CounterCensus fill_a_group(std::size_t core_type) {
     std::vector<core::Descriptor> members;
-    while (members.size() < core::most_counters) {
+    const auto join = [&](std::uint64_t id) {
+        const Encoding encoding = encoder().encode({PERF_TYPE_HARDWARE, id});
+        perf_event_attr attributes =
+            attributes_of({}, encoding.parts[core_type], core::Modes::user);
+        attributes.disabled = false;  // Arm's driver leaves a disabled leader out of its check
         core::Descriptor next =
             open_event(attributes, {}, members.empty() ? -1 : members[0].number());
-        if (!next) break;
+        if (!next) return false;
         members.push_back(std::move(next));
-    }
-    return members.size();
+        return true;
+    };
+    // An event that has no counter of its own.
+#if defined(__x86_64__)
+    constexpr std::uint64_t ordinary = PERF_COUNT_HW_BRANCH_MISSES;
+#else
+    constexpr std::uint64_t ordinary = PERF_COUNT_HW_INSTRUCTIONS;
+#endif
+    CounterCensus census;
+    while (census.general < core::most_counters && join(ordinary)) ++census.general;
+    for (const std::uint64_t id :
+         {PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_REF_CPU_CYCLES})
+        if (join(id)) ++census.dedicated;
+    return census;
 }
 
 }  // namespace
+
+void run_known_loop() {
+    std::uint64_t left = known_loop_instructions / 2;
+#if defined(__x86_64__)
+    asm volatile("1: dec %0; jnz 1b" : "+r"(left) : : "cc");
+#elif defined(__aarch64__)
+    asm volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(left) : : "cc");
+#else
+#error "Tallis supports x86-64 and aarch64"
+#endif
+}
 
 std::optional<core::Refusal> check_pmu() {
     // Only success is kept: permissions and rivals may change, and a refusal is cheap.
@@ -91,18 +102,16 @@ std::optional<core::Refusal> check_pmu() {
     return refusal;
 }
 
-std::size_t count_counters() {
-    if (check_pmu()) return 0;
-        // Cycles would use a counter of their own on every processor, and instructions do on
-        // Intel's.
-#if defined(__x86_64__)
-    const Encoding general = encoder().encode({PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES});
-#else
-    const Encoding general = instructions();
-#endif
-    std::size_t fewest = core::most_counters;
-    for (const Part& part : general.parts) fewest = std::min(fewest, largest_group(part));
-    return fewest;
+CounterCensus count_counters(int cpu) {
+    if (check_pmu()) return {};
+    const std::vector<Part> core_types = instructions().parts;
+    std::optional<CounterCensus> fewest;
+    for (std::size_t type = 0; type < core_types.size(); ++type) {
+        if (!core_types[type].counts_on(cpu)) continue;
+        const CounterCensus census = fill_a_group(type);
+        if (!fewest || census.general < fewest->general) fewest = census;
+    }
+    return fewest.value_or(CounterCensus{});
 }
 
 std::optional<core::Refusal> judge_probe(std::uint64_t expected, std::uint64_t counted) {

@@ -12,8 +12,15 @@ namespace tallis::sources::perf {
 // Counts a loop of known length, once a process.
 std::optional<core::Refusal> check_pmu();
 
-// How many events the PMU counts at once, found by trying; the fewest of any type of core.
-std::size_t count_counters();
+struct CounterCensus {
+    std::size_t general = 0;
+    std::size_t dedicated = 0;  // each counts only cycles, instructions or reference cycles
+};
+// Found by trying. With a CPU of -1, for the type of core that has the fewest.
+CounterCensus count_counters(int cpu = -1);
+
+inline constexpr std::uint64_t known_loop_instructions = 100'000;
+void run_known_loop();
 
 std::optional<core::Refusal> judge_probe(std::uint64_t expected, std::uint64_t counted);
 

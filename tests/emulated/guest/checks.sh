@@ -1,0 +1,80 @@
+# shellcheck shell=dash
+# The checks that run in the emulated machine. Any command that fails ends one.
+
+# Here, nothing has a reason to skip but what is x86's alone.
+run_tests() {
+    "$1" --gtest_filter=-*WithoutAPmu* > log || { cat log && false; }
+    cat log
+    if grep -q SKIPPED log; then false; fi
+}
+
+library() { run_tests /bin/hardware_test; }
+internals() { run_tests /bin/perf_source_test; }
+
+# expect CONDITION STAT_ARGUMENTS...: the awk condition holds on each line of the CSV.
+expect() {
+    local condition="$1"
+    shift
+    echo "tallis stat $*"
+    tallis stat -x, -o counts "$@"
+    grep -v -e '^#' -e '^$' counts | tee lines
+    awk -F, "!($condition) { bad = 1 } END { exit bad || NR == 0 }" lines
+}
+
+# shows PATTERN COMMAND...
+shows() {
+    local pattern="$1"
+    shift
+    "$@" > shown 2>&1
+    cat shown
+    grep -Eq "$pattern" shown
+}
+
+# shellcheck disable=SC2016 # the fields are awk's
+command_line() {
+    # The digits of the two lengths cost the same to parse.
+    expect '$1 > 0' -e instructions spin 1000000
+    local short
+    short=$(cut -d, -f1 lines)
+    expect "\$1 == $short + 8000000" -e instructions spin 9000000
+    expect '$1 > 60e6 && $1 < 61e6' -e instructions sh -c 'spin 20000000 & spin 40000000; wait'
+    shows '0.500 insn per cycle' tallis stat spin 1000000
+    expect '$1 > 0 || $6 == 0.5 || $6 == 2' -M IPC spin 1000000
+
+    local three='{r08,inst_retired,instructions}'
+    expect '$1 > 594e6 && $1 < 606e6 && $5 < 51' -e "$three,$three,$three,$three" spin 600000000
+    awk -F, 'NR % 3 != 1 && $1 != last { exit 1 } { last = $1 }' lines
+    expect '$1 > 45e6 && $1 < 55e6' -e instructions -D 100 spin 100000000
+    expect '$1 > 45e6 && $1 < 55e6' -e instructions --timeout 100 spin 900000000
+    expect '$2 > 20e6 && $2 < 28e6 || NR > 4' -e instructions -I 50 spin 100000000
+    awk -F, -v all=$((short + 99000000)) '{ sum += $2 } END { exit sum < all || sum > all + 50 }' lines
+
+    spin 900000000 &
+    expect '$1 > 45e6 && $1 < 55e6' -e instructions -p $! --timeout 100
+    expect '$1 > 45e6 && $1 < 55e6' -e instructions -t $! sleep 0.1
+    mkdir /sys/fs/cgroup/busy /sys/fs/cgroup/idle
+    echo $! > /sys/fs/cgroup/busy/cgroup.procs
+    expect '$4 == "busy" ? $1 > 45e6 : $1 == 0' -e instructions,instructions -G busy,idle sleep 0.1
+    kill $!
+    wait
+    expect '$1 > 50e6 && $1 < 51e6' -e instructions -a spin 50000000
+    expect '$1 == 7' -e syscalls:sys_enter_write dd if=/dev/zero of=/dev/null count=7 status=none
+
+    mkdir tables
+    echo '[{"EventName": "MY.WORK", "EventCode": "0x08"}]' > tables/core.json
+    TALLIS_EVENT_TABLES=tables expect "\$1 == $short" -e my.work spin 1000000
+    shows 'arm_n1::INST_RETIRED +measured' tallis list --native
+    shows 'counted by the PMU' tallis doctor
+    shows 'general +6 ' tallis pmc info
+    shows '0x0000000087654321 +held' tallis pmc test
+    shows 'mrs pmevcntr_el0 +[1-9]' tallis pmc cost
+    shows 'cycle counter' tallis pmc read -e cycles,instructions
+    shows 'arm_n1::INST_RETIRED' tallis pmc decode 0x80000008
+}
+
+# shellcheck disable=SC2016
+two_cpus() {
+    expect '$1 == "CPU1" ? $2 > 50e6 && $2 < 55e6 : $2 < 3e6' -e instructions -a -A taskset 2 spin 50000000
+    test "$(wc -l < lines)" = 2
+    expect '$1 < 3e6' -e instructions -C 0 taskset 2 spin 50000000
+}
