@@ -13,6 +13,8 @@ function(tallis_ship target folder)
     set_target_properties(
         ${target}
         PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
-                   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+                   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+                   # Otherwise CMake pads the path with empty entries, which mean the current folder.
+                   BUILD_WITH_INSTALL_RPATH ON)
     install(TARGETS ${target} ${ARGN} DESTINATION ${folder})
 endfunction()

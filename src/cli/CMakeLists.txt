@@ -7,7 +7,7 @@ if(NOT TALLIS_SANITIZE)
     # Loading and relocating the shared C++ runtime would be most of the command's start-up.
     target_link_options(tallis_command PRIVATE -static-libstdc++ -static-libgcc)
 endif()
-set_target_properties(tallis_command PROPERTIES OUTPUT_NAME tallis)
+set_target_properties(tallis_command PROPERTIES OUTPUT_NAME tallis INSTALL_RPATH "")
 if(TARGET tallis-run)
     add_dependencies(tallis_command tallis-run)
 endif()
