@@ -159,6 +159,14 @@ TEST_F(FakeMachine, BreakpointsAndTracepoints) {
     EXPECT_FALSE(Encoder{{root()}}.decode("made:nothing"));
 }
 
+TEST_F(FakeMachine, LibpfmsModifiersAreKeptOrRefused) {
+    const Encoder encoder{{root()}};
+    EXPECT_EQ(encoder.decode("perf::PAGE-FAULTS").value().modes, core::Modes::unspecified);
+    EXPECT_EQ(encoder.decode("perf::PAGE-FAULTS:u=1").value().modes, core::Modes::user);
+    EXPECT_EQ(encoder.decode("perf::PAGE-FAULTS:k=1").value().modes, core::Modes::kernel);
+    EXPECT_THAT(encoding("perf::PAGE-FAULTS:u=0"), fails_with(Status::invalid, "use :u"));
+}
+
 TEST_F(FakeMachine, IntelsTablesAreChosenByTheMapAndEncodedThroughSysfs) {
     add_pmu("cpu", 4);
     add_pmu("uncore_imc_0", 20, {{"cpumask", "0"}});

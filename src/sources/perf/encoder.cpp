@@ -45,8 +45,12 @@ std::optional<core::NativeEvent> Encoder::decode(std::string_view name) const {
     if (auto raw = raw_event(name)) return raw;
     std::optional<Encoding> found = find(name);
     if (!found) return std::nullopt;
-    if (found->kind == Kind::software && !found->refusal)
-        return software_event(std::string{name}, found->description, found->parts[0].configs[0]);
+    if (found->kind == Kind::software && !found->refusal) {
+        core::NativeEvent event =
+            software_event(std::string{name}, found->description, found->parts[0].configs[0]);
+        event.modes = found->modes;
+        return event;
+    }
     const bool on_core = found->kind == Kind::core;
     return core::NativeEvent{
         .name = std::string{name},

@@ -52,6 +52,11 @@ std::uint64_t mended(std::string name, std::uint64_t config) {
     return config;
 }
 
+core::Modes modes_of(const perf_event_attr& attributes) {
+    if (attributes.exclude_kernel) return core::Modes::user;
+    return attributes.exclude_user ? core::Modes::kernel : core::Modes::both;
+}
+
 void add_names_of(const Library& library, const char* pmu, int index,
                   std::vector<std::string>& names) {
     pfm_event_info_t event{};
@@ -74,10 +79,11 @@ std::optional<LibpfmEvent> find_in_libpfm(std::string_view name) {
     const Library* library = Library::load();
     if (library == nullptr) return std::nullopt;
 
+    const std::string text{name};
     perf_event_attr attributes{};
     pfm_perf_encode_arg_t request{.attr = &attributes, .size = sizeof request};
-    const int result = library->get_os_event_encoding(std::string{name}.c_str(), PFM_PLM3,
-                                                      PFM_OS_PERF_EVENT, &request);
+    const int result =
+        library->get_os_event_encoding(text.c_str(), PFM_PLM3, PFM_OS_PERF_EVENT, &request);
     if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_NOTSUPP) return std::nullopt;
     if (result != PFM_SUCCESS) {
         core::Refusal{
@@ -86,11 +92,19 @@ std::optional<LibpfmEvent> find_in_libpfm(std::string_view name) {
             "`tallis list --native` shows each event with its unit masks"}
             .raise();
     }
-    LibpfmEvent event{.part{
-        attributes.type,
-        {mended(std::string{name}, attributes.config), attributes.config1, attributes.config2}}};
-    if (!attributes.exclude_kernel)
-        event.modes = attributes.exclude_user ? core::Modes::kernel : core::Modes::both;
+    LibpfmEvent event{
+        .part{attributes.type,
+              {mended(text, attributes.config), attributes.config1, attributes.config2}}};
+    if (attributes.exclude_host || (attributes.exclude_user && attributes.exclude_kernel)) {
+        core::Refusal{Status::invalid,
+                      core::quote(name) + " counts only in a guest or a hypervisor",
+                      "use :u, :k or :uk"}
+            .raise();
+    }
+    const core::Modes modes = modes_of(attributes);
+    // If another default changes nothing, the name itself sets the modes.
+    library->get_os_event_encoding(text.c_str(), PFM_PLM0, PFM_OS_PERF_EVENT, &request);
+    if (modes_of(attributes) == modes) event.modes = modes;
     pfm_event_info_t info{};
     if (library->get_event_info(request.idx, PFM_OS_PERF_EVENT, &info) == PFM_SUCCESS)
         event.description = info.desc;
