@@ -20,6 +20,11 @@ tallis_status with_values(tallis_set* set, Number* values, size_t count, Work wo
     });
 }
 
+// Out of line, so that a fast read pays nothing for its frame.
+[[gnu::noinline]] tallis_status read_in_full(tallis_set* set, int64_t* values, size_t count) {
+    return with_values(set, values, count, [=](auto span) { return set->events.read(span); });
+}
+
 struct Snapshot : tallis_snapshot {
     explicit Snapshot(std::vector<tallis::core::Result> taken)
         : tallis_snapshot{taken.size(), nullptr, TALLIS_OK, ""}, results{std::move(taken)} {
@@ -73,7 +78,9 @@ TALLIS_GATE int tallis_is_running(const tallis_set* set) {
 
 TALLIS_GATE tallis_status tallis_read(tallis_set* set, int64_t* values, size_t count) {
     TALLIS_LIBRARY_CALL;
-    return with_values(set, values, count, [=](auto span) { return set->events.read(span); });
+    if (set != nullptr && values != nullptr && set->events.read_fast({values, count}))
+        return TALLIS_OK;
+    return read_in_full(set, values, count);
 }
 
 TALLIS_GATE tallis_status tallis_accumulate(tallis_set* set, int64_t* values, size_t count) {

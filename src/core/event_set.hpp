@@ -70,6 +70,10 @@ public:
 
     // These neither allocate nor lock. They return why a count is incomplete, or null.
     const Reason* read(std::span<std::int64_t> values) const noexcept;
+    // The same as a complete read, or else false.
+    [[nodiscard]] bool read_fast(std::span<std::int64_t> values) const noexcept {
+        return missed_ == nullptr && tally_.read_fast(values);
+    }
     const Reason* accumulate(std::span<std::int64_t> sums) noexcept;
     void write(std::span<const std::int64_t> values) noexcept;
     void reset() noexcept { write({}); }

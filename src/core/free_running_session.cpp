@@ -9,6 +9,7 @@ void FreeRunningSession::start() {
     begin_period();
     sample(edge_);
     running_ = true;
+    period_began();
 }
 
 void FreeRunningSession::stop() noexcept {

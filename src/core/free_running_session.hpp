@@ -16,9 +16,18 @@ public:
     void read(std::span<Sample> totals) noexcept final;
     void forget_misses() noexcept final;
 
+protected:
+    // What turns a counter's value into its total, while a period runs; empty if that is
+    // incomplete.
+    [[nodiscard]] std::optional<std::uint64_t> lead_of(std::size_t event) const {
+        if (totals_[event].missed != nullptr || edge_[event].missed != nullptr) return std::nullopt;
+        return totals_[event].count - edge_[event].count;
+    }
+
 private:
     // Called just before a period's first sample, and just after its last.
     virtual void begin_period() = 0;
+    virtual void period_began() noexcept {}  // just after the first
     virtual void end_period() noexcept {}
     // The counters' values now, from any origin that stays the same within a period.
     virtual void sample(std::span<Sample> now) noexcept = 0;

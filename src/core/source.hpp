@@ -107,6 +107,18 @@ public:
     virtual std::vector<ThreadSamples> threads() = 0;
 };
 
+// The part of a session that can give bare totals in a few instructions, with no system call. The
+// PMU counts those instructions, so each one matters.
+class FastReader {
+public:
+    // Sets each value to an event's total plus its bias. False, with the values undefined, if that
+    // takes Session::read, or if a total is incomplete or scaled.
+    virtual bool read_fast(std::int64_t* values, const std::uint64_t* biases) noexcept = 0;
+
+protected:
+    ~FastReader() = default;
+};
+
 // Counts some of one source's events. Members that are not noexcept may throw Error.
 class Session {
 public:
@@ -131,6 +143,7 @@ public:
     // For a command: called in the forked child, as the last of Tallis's own work there.
     virtual void about_to_execute() noexcept {}
     virtual Launcher* launcher() { return nullptr; }
+    virtual FastReader* fast_reader() { return nullptr; }
 };
 
 class Source {

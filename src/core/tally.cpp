@@ -95,9 +95,31 @@ Tally::Tally(std::span<const Request> requests, Method method, const Target& tar
                     "keep one of the two handlers"}
                 .raise();
         }
+        if (method_ == Method::exact && counters[slot.counter].event.method != Method::exact) {
+            Refusal{Status::conflict,
+                    quote(request.definition.name) +
+                        " overflows by a signal, whose return exact events would count",
+                    "put the handler on an exact event"}
+                .raise();
+        }
         has_handler[slot.counter] = true;
         set_overflow(request, slots_.size() - 1);
     }
+    if (parts_.size() == 1 && parts_[0].session->fast_reader() != nullptr)
+        biases_.resize(slots_.size());
+    choose_fast_reader();
+}
+
+void Tally::choose_fast_reader() noexcept {
+    fast_reader_ = nullptr;
+    if (biases_.empty()) return;
+    for (std::size_t event = 0; event < slots_.size(); ++event) {
+        const Slot& slot = slots_[event];
+        if (!slot.steps.empty() || slot.counter != event || baseline_[event].missed != nullptr)
+            return;
+        biases_[event] = static_cast<std::uint64_t>(slot.offset) - baseline_[event].count;
+    }
+    fast_reader_ = parts_[0].session->fast_reader();
 }
 
 void Tally::open_sessions(std::span<const Counter> counters, const Target& target) {
@@ -149,6 +171,7 @@ void Tally::rebase(const Samples& now, std::span<const std::int64_t> values) noe
         baseline_[counter] = now[counter];
     for (std::size_t event = 0; event < slots_.size(); ++event)
         slots_[event].offset = values.empty() ? 0 : values[event];
+    choose_fast_reader();
 }
 
 void Tally::about_to_execute() const noexcept {

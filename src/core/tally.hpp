@@ -47,6 +47,12 @@ public:
         return value;
     }
 
+    // Every event's value, or false if that takes `sample` and `value`.
+    [[nodiscard]] bool read_fast(std::span<std::int64_t> values) const noexcept {
+        return fast_reader_ != nullptr && values.size() >= biases_.size() &&
+               fast_reader_->read_fast(values.data(), biases_.data());
+    }
+
     void forget_misses() noexcept;
     // From `now` on, events count up from `values`, or from 0 if that is empty.
     void rebase(const Samples& now, std::span<const std::int64_t> values) noexcept;
@@ -74,6 +80,7 @@ private:
     };
 
     void open_sessions(std::span<const Counter> counters, const Target& target);
+    void choose_fast_reader() noexcept;
     void set_overflow(const Request& request, std::size_t event);
 
     [[nodiscard]] Value counter_value(std::size_t counter, const Samples& now) const noexcept {
@@ -91,6 +98,8 @@ private:
     std::vector<Part> parts_;  // in the order in which they start
     std::vector<Slot> slots_;
     std::vector<Sample> baseline_;
+    FastReader* fast_reader_ = nullptr;  // if each event is one counter, in one session's order
+    std::vector<std::uint64_t> biases_;  // for it: each event's offset, less its baseline
     Method method_ = Method::automatic;
     bool multiplex_ = false;
 };

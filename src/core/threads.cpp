@@ -21,6 +21,8 @@ struct alignas(64) Territory::Record {
     std::uint32_t open_claims(Method method) { return static_cast<std::uint32_t>(claims(method)); }
 };
 
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadSerial own_serial{};
+
 namespace {
 
 using Record = Territory::Record;
@@ -31,8 +33,6 @@ constinit std::atomic<Record*> records{&all_threads};
 constinit std::atomic<std::uint64_t> last_serial{0};
 constinit std::atomic<std::uint32_t> forks{0};
 
-// The other TLS models may allocate on first use, which a signal handler must not.
-[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadSerial own_serial{};
 [[gnu::tls_model("initial-exec")]] constinit thread_local Record* own_record = nullptr;
 
 void note_fork() {

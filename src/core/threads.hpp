@@ -10,6 +10,9 @@ namespace tallis::core {
 // Unlike a thread id, it is never reused and costs no system call. A forked child gets a new one.
 enum class ThreadSerial : std::uint64_t { none };
 ThreadSerial this_thread() noexcept;
+// The same, or none if this thread has never asked. The other TLS models may allocate on first use,
+// which a signal handler must not.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadSerial own_serial;
 
 // Differs between a process and the children that it forks after it first makes a Territory.
 enum class ForkGeneration : std::uint32_t {};

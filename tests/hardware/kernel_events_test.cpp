@@ -141,6 +141,32 @@ TEST_F(KernelEvents, OverflowsThatComeWhileSignalsAreBlockedAreAllDelivered) {
     EXPECT_NEAR(calls, static_cast<double>(counters.read()[0].value) / 10, 2);
 }
 
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
+TEST_F(KernelEvents, ExactEventsShareNoSetWithASignalAndSeeOnlyItsReturnFromAnother) {
+    SKIP_IF(obstacle_to("exact:::instructions"));
+    Counters exact{"exact:::instructions", "page-faults"};
+    EXPECT_THAT([&] { exact.on_overflow(1, 100, [](const Overflow&) {}); },
+                fails_with(Status::conflict, "by a signal"));
+    const auto instructions = [&] {
+        exact.reset();
+        exact.start();
+        fault_pages();
+        exact.stop();
+        return exact.read()[0].value;
+    };
+    instructions();
+    const std::int64_t alone = instructions();
+    Counters sampler{"page-faults"};
+    std::atomic<int> calls = 0;
+    sampler.on_overflow(0, 100, [&](const Overflow&) { ++calls; });
+    sampler.start();
+    const std::int64_t sampled = instructions();
+    sampler.stop();
+    EXPECT_GE(calls, pages / 100);
+    EXPECT_LE(sampled - alone, 2 * calls);
+}
+#endif
+
 TEST_F(KernelEvents, AClockSamplesTheRunningCode) {
     Counters counters{"cpu-clock"};
     std::atomic<int> in_loop = 0;

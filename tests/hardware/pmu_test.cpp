@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <atomic>
+#include <cinttypes>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -80,6 +81,7 @@ TEST_F(Pmu, CountsAKnownLoopToTheInstruction) {
         }
     }
     EXPECT_EQ(counters.read()[0].origin, Origin::measured);
+    std::printf("start and stop add %" PRId64 " instructions\n", count_loop(counters, 2)[0] - 2);
 }
 
 TEST_F(Pmu, UserSpaceReadsAgreeWithSystemCalls) {
@@ -112,6 +114,28 @@ TEST_F(Pmu, AReadEntersTheKernelOnlyFromAnotherThread) {
     const std::int64_t seen_here = values[0];
     std::thread{[&] { EXPECT_GT(least_in_kernel(), 100); }}.join();
     EXPECT_THAT(values[0], a_little_over(seen_here));
+}
+
+TEST_F(Pmu, ABareReadFollowsWritesResetsAndEarlierPeriods) {
+    Counters counters{"cycles", "instructions"};
+    std::array<std::int64_t, 2> values{};
+    const auto instructions = [&] {
+        EXPECT_EQ(counters.read(values), Status::ok);
+        return values[1];
+    };
+    count_loop(counters, million);
+    run_instructions(million);
+    counters.start();
+    run_instructions(2 * million);
+    EXPECT_THAT(instructions(), a_little_over(3 * million));
+    EXPECT_EQ(counters.write(std::array{-million, 50 * million}), Status::ok);
+    run_instructions(million);
+    EXPECT_THAT(instructions(), a_little_over(51 * million));
+    EXPECT_THAT(counters.read()[1].value, a_little_over(values[1]));
+    counters.reset();
+    EXPECT_THAT(instructions(), a_little_over(0));
+    EXPECT_EQ(counters.read(std::span{values}.first(1)), Status::invalid);
+    in_child([&] { EXPECT_EQ(counters.read(values), Status::incomplete); });
 }
 
 TEST_F(Pmu, OneCounterAndAGroupStartTogetherAndHoldStillOnceStopped) {

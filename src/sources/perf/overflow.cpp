@@ -11,6 +11,7 @@
 
 #include "core/refusal.hpp"
 #include "core/threads.hpp"
+#include "translator/library_call.hpp"
 
 namespace tallis::sources::perf {
 
@@ -29,7 +30,9 @@ using Slot = Subscription::Slot;
 
 constinit std::atomic<Slot*> slots{nullptr};
 
-void handle_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
+// A gate, so that exact events in the same thread do not count its work.
+TALLIS_GATE void handle_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
+    TALLIS_LIBRARY_CALL;
     const int error = errno;
     const core::ThreadSerial self = core::this_thread();
     for (Slot* slot = slots; slot != nullptr; slot = slot->next) {

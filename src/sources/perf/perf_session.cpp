@@ -21,6 +21,7 @@ PerfSession::PerfSession(std::vector<EncodedEvent> events, core::Target target)
       target_{std::move(target)},
       plans_{plan_groups(events_, target_)} {
     for (const GroupPlan& plan : plans_) Group::require_fit(plan);
+    if (plans_.size() == 1 && plans_[0].read_in_user_space) paged_.resize(events_.size());
 }
 
 void PerfSession::call_every(std::size_t event, std::uint64_t period,
@@ -52,7 +53,33 @@ void PerfSession::begin_period() {
     }
 }
 
+core::FastReader* PerfSession::fast_reader() {
+    return paged_.empty() ? nullptr : this;
+}
+
+void PerfSession::period_began() noexcept {
+    // A counter with overflows may be throttled, which only `sample` tells.
+    if (paged_.empty() || !callbacks_.empty() || !groups_[0].has_pages()) return;
+    for (std::size_t event = 0; event < paged_.size(); ++event) {
+        const std::optional<std::uint64_t> lead = lead_of(event);
+        if (!lead) return;
+        paged_[event] = {groups_[0].members()[event].page, *lead};
+    }
+    fast_thread_ = opener_;
+}
+
+bool PerfSession::read_fast(std::int64_t* values, const std::uint64_t* biases) noexcept {
+    if (fast_thread_ != core::own_serial) return false;
+    for (const PagedCounter& counter : paged_) {
+        std::uint64_t count = 0;
+        if (!read_from_page(*counter.page, count, read_counter_register)) return false;
+        *values++ = static_cast<std::int64_t>(count + counter.lead + *biases++);
+    }
+    return true;
+}
+
 void PerfSession::end_period() noexcept {
+    fast_thread_ = nobody;
     subscription_.reset();
     // A forked child shares these events with its parent, who may still be counting.
     if (generation_ == core::fork_generation()) {

@@ -13,7 +13,9 @@
 
 namespace tallis::sources::perf {
 
-class PerfSession final : public core::FreeRunningSession, private OverflowListener {
+class PerfSession final : public core::FreeRunningSession,
+                          private core::FastReader,
+                          private OverflowListener {
 public:
     // Throws Error if the events cannot share the PMU on the target's terms.
     PerfSession(std::vector<EncodedEvent> events, core::Target target);
@@ -21,8 +23,16 @@ public:
     void prepare() override;
     void call_every(std::size_t event, std::uint64_t period,
                     const core::OverflowCallback& callback) override;
+    core::FastReader* fast_reader() override;
 
 private:
+    struct PagedCounter {
+        const perf_event_mmap_page* page = nullptr;
+        std::uint64_t lead = 0;
+    };
+
+    bool read_fast(std::int64_t* values, const std::uint64_t* biases) noexcept override;
+    void period_began() noexcept override;
     void begin_period() override;
     void end_period() noexcept override;
     void sample(std::span<core::Sample> now) noexcept override;
@@ -39,6 +49,11 @@ private:
     std::vector<Group> groups_;
     core::ThreadSerial opener_ = core::ThreadSerial::none;
     core::ForkGeneration generation_{};
+
+    // The thread that may read every event from its page, while a period runs.
+    static constexpr core::ThreadSerial nobody{UINT64_MAX};
+    core::ThreadSerial fast_thread_ = nobody;
+    std::vector<PagedCounter> paged_;
 
     std::vector<core::OverflowCallback> callbacks_;  // empty, or one for each event
     std::atomic<bool> throttled_{false};
