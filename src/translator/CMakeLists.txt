@@ -38,6 +38,8 @@ add_library(
     loader/elf_file.cpp
     loader/launch.cpp
     loader/script_line.cpp
+    platform/loaded_module.cpp
+    platform/mapping.cpp
     platform/memory_map.cpp
     platform/processor.cpp
     platform/program_memory.cpp
@@ -48,11 +50,13 @@ add_library(
     region/library_call.cpp
     region/measurement.cpp
     region/own_thread.cpp
+    region/plain_libc.cpp
     region/start_up.cpp
     runtime/dispatcher.cpp
     runtime/gate_path.cpp
     runtime/interpreter.cpp
     runtime/overflow.cpp
+    runtime/private_files.cpp
     runtime/process.cpp
     runtime/recover.cpp
     runtime/settings.cpp
@@ -69,10 +73,13 @@ add_library(
     system/clone.cpp
     system/lifecycle.cpp
     system/memory_calls.cpp
+    system/memory_locking.cpp
     system/own_program.cpp
+    system/resumption.cpp
+    system/sandbox.cpp
     system/system_calls.cpp)
 set_target_properties(tallis_translator PROPERTIES POSITION_INDEPENDENT_CODE ON)
-set_source_files_properties(runtime/gate_path.cpp PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+set_source_files_properties(runtime/gate_path.cpp PROPERTIES COMPILE_OPTIONS -mno-sse)
 target_compile_definitions(tallis_translator
                            PRIVATE TALLIS_LAUNCHER_FROM_MODULE="../${TALLIS_LIBEXEC_DIR}/tallis-run")
 target_link_libraries(tallis_translator PRIVATE tallis_translator_options Zydis::Zydis)

@@ -30,7 +30,10 @@ Job::Job(const JobOptions& options) : problem_{check_machine()} {
 }
 
 Job::~Job() {
-    if (ledger_ != nullptr) ledger_->detach();
+    if (ledger_ == nullptr) return;
+    // What outlives the job runs natively from its next exec.
+    ledger_->close_group(0);
+    ledger_->detach();
 }
 
 int Job::execute(const char* path, char* const* arguments, char* const* environment) const {

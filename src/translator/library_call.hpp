@@ -5,11 +5,13 @@
 //         ...
 //     }
 //
-// Every public function is a TALLIS_GATE. One that may start or stop a Measurement also opens with
+// Every public function is a TALLIS_GATE. One that may use a Measurement also opens with
 // TALLIS_LIBRARY_CALL. Gates may call each other. No exception may leave one.
 #pragma once
 
-#define TALLIS_GATE __attribute__((section("tallis_gates"), noinline, visibility("default")))
+#define TALLIS_GATE                                                                       \
+    __attribute__((section("tallis_gates"), noinline, visibility("default"), aligned(32), \
+                   patchable_function_entry(3)))
 
 #if defined(__x86_64__)
 

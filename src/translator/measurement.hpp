@@ -43,8 +43,8 @@ public:
     // Forgets what was missed so far. For a caller that takes differences from here on.
     void forget_problems();
 
-    // While stopped. Each start begins a fresh period, in the starting thread alone. A period of 0
-    // removes the handler.
+    // While stopped. A period runs on across stops, and is of the starting thread alone. A period
+    // of 0 removes the handler.
     void call_every(Event event, std::uint64_t period, OverflowHandler handler, void* user_data);
 
 private:
@@ -52,6 +52,7 @@ private:
         std::uint64_t period = 0;
         OverflowHandler handler = nullptr;
         void* user_data = nullptr;
+        std::uint64_t left = 0;  // of the period, while stopped
     };
 
     struct Sample {

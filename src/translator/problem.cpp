@@ -22,7 +22,8 @@ Explanation explain(Problem problem) {
                     "allow shmget and shmat, or raise kernel.shmmax and kernel.shmall"};
         case Problem::out_of_memory:
             return {"there is no address space for the translator's tables",
-                    "raise `ulimit -v` by 1 GB, or set TALLIS_CODE_CACHE_KB to less than 131072"};
+                    "raise `ulimit -v` and `ulimit -d` by 1 GB, or set TALLIS_CODE_CACHE_KB to "
+                    "less than 131072"};
         case Problem::no_launcher:
             return {"libexec/tallis/tallis-run is missing, or this user may not run it",
                     "install Tallis whole, in a folder that every user of the job can read"};
@@ -43,7 +44,7 @@ Explanation explain(Problem problem) {
                     "stop a set before its thread ends; for process scope, mount /proc, and start "
                     "the set before any thread that blocks every signal"};
         case Problem::unknown_instruction:
-            return {"the program ran an instruction that the decoder does not know",
+            return {"the program ran an instruction that the decoder does not know, or cannot read",
                     "build the program for an older processor, or run it with --stable so that "
                     "its libraries choose older routines"};
         case Problem::not_64_bit:
@@ -57,7 +58,8 @@ Explanation explain(Problem problem) {
                 "set-user-ID bit, set-group-ID bit or file capabilities"};
         case Problem::unreadable_program:
             return {"a program ran that could be executed but not opened for reading",
-                    "give this user read permission on it"};
+                    "give this user read permission on it, and leave a descriptor free below "
+                    "`ulimit -n`"};
         case Problem::foreign_format:
             return {"a program ran that is neither an x86-64 ELF file nor a #! script",
                     "name its interpreter on the command line"};
@@ -79,6 +81,9 @@ Explanation explain(Problem problem) {
                 "more threads ran than can be told apart (262,144 at once, or 1,048,576 in "
                 "all when each is reported)",
                 "count without --per-thread"};
+        case Problem::debugged:
+            return {"a debugger took the program over, and it ran on natively",
+                    "count without the debugger, or keep breakpoints out of counted regions"};
         case Problem::escaped:
             return {
                 "the program ran natively for a while: it jumped out of an overflow handler, "

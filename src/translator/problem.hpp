@@ -31,6 +31,7 @@ enum class Problem : std::uint8_t {
     still_running,
     too_many_threads,
     escaped,
+    debugged,
 };
 
 struct Explanation {

@@ -11,6 +11,7 @@ set(parts
     decode/weigh_memory.cpp
     loader/elf_file.cpp
     loader/script_line.cpp
+    platform/mapping.cpp
     platform/memory_map.cpp)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/src/translator/)
 add_library(translator_parts OBJECT ${parts})

@@ -31,7 +31,7 @@ std::uint32_t tag_of(Address pc) {
 BlockTable::BlockTable()
     : blocks_{most_blocks},
       potentials_{8 * most_blocks},
-      slots_{4 * most_blocks * sizeof(std::uint32_t)} {}
+      slots_{Mapping::reserve(4 * most_blocks * sizeof(std::uint32_t))} {}
 
 bool BlockTable::is_mapped() const {
     return blocks_.is_mapped() && potentials_.is_mapped() && slots_.is_mapped();

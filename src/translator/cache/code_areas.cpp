@@ -1,12 +1,14 @@
 #include "translator/cache/code_areas.hpp"
 
+#include <algorithm>
+
 #include "translator/platform/memory_map.hpp"
 #include "translator/platform/program_memory.hpp"
+#include "translator/runtime/private_files.hpp"
 
 namespace tallis::translator {
 
 std::optional<CodeArea> CodeAreas::ask_kernel(Address address) const {
-    if (!is_readable(address, 1)) return std::nullopt;
     MemoryMap map;
     if (!map.is_open()) {
         // No /proc, or no free descriptor. Checking the bytes on every run is right for any page.
@@ -18,7 +20,8 @@ std::optional<CodeArea> CodeAreas::ask_kernel(Address address) const {
         if (!area->range.contains(address) || !area->executable) break;
         const bool anonymous = area->inode == 0 && area->name != "[vdso]";
         const bool in_memory_file =
-            area->name.starts_with("/memfd:") || area->name.starts_with("/dev/shm/");
+            area->name.starts_with("/memfd:") || area->name.starts_with("/dev/shm/") ||
+            (area->inode != 0 && std::ranges::count(writable_files_, area->inode) != 0);
         return CodeArea{area->range, distrusts_all_ || area->writable || area->shared ||
                                          in_memory_file || (anonymous && !sees_every_call_)};
     }
@@ -31,7 +34,13 @@ std::optional<CodeArea> CodeAreas::find(Address address) {
         std::swap(area, known_[0]);  // the next search is most often for the same one
         return known_[0];
     }
-    const std::optional<CodeArea> area = ask_kernel(address);
+    if (!is_readable(address, 1)) return std::nullopt;
+    std::optional<CodeArea> area;
+    if (may_start_threads_) {
+        with_private_files([&] { area = ask_kernel(address); });
+    } else {
+        area = ask_kernel(address);
+    }
     if (area) {
         forget(area->range);
         known_.append(*area);

@@ -1,6 +1,8 @@
 // The executable parts of the address space that code has been translated from.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <optional>
 
 #include "translator/platform/mapping.hpp"
@@ -25,6 +27,15 @@ public:
     // Empty unless code has been read there.
     [[nodiscard]] AddressRange known_at(Address address) const;
 
+    // Its code is changeable, as a write to a file shows through a private mapping.
+    void note_writable_file(std::uint64_t inode) {
+        if (std::ranges::count(writable_files_, inode) != 0) return;
+        writable_files_[writable_file_count_++ % writable_files_.size()] = inode;
+    }
+
+    // The program's seccomp filter might kill us for it.
+    void never_start_threads() { may_start_threads_ = false; }
+
     // From now on. Returns false if that was so already.
     bool distrust_all() { return !std::exchange(distrusts_all_, true); }
 
@@ -39,6 +50,9 @@ private:
 
     bool sees_every_call_;
     bool distrusts_all_ = false;
+    bool may_start_threads_ = true;
+    std::array<std::uint64_t, 256> writable_files_{};
+    std::size_t writable_file_count_ = 0;
     Pool<CodeArea> known_{1U << 17U};
 };
 

@@ -19,6 +19,7 @@ public:
 
     [[nodiscard]] bool empty() const { return count_ == 0; }
     [[nodiscard]] bool contains(Address address) const;
+    [[nodiscard]] bool is_entry(Address address) const;
 
     // Whether a PLT stub that jumps through `slot` ends up in a gate, now or once it is bound.
     [[nodiscard]] bool is_behind(Address slot, AddressRange stub_area) const;

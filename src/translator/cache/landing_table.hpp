@@ -35,8 +35,9 @@ private:
     static constexpr std::size_t entries = 0x10000;
     static constexpr std::size_t size = entries * sizeof(Address);
 
-    // Below 32 GiB the index base is a short immediate. Anywhere else works too.
-    static constexpr Address low_hint{0x7'f000'0000};
+    // Below 2 GiB an entry's address is an immediate, and clear of AddressSanitizer's shadow.
+    // Anywhere else works too.
+    static constexpr Address low_hint{0x7fc0'0000};
 
     [[nodiscard]] Address begin() const { return align_up(memory_.range().begin, size); }
 

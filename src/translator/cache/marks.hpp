@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "translator/cache/position.hpp"
 
@@ -11,7 +12,7 @@ namespace tallis::translator {
 
 class MarkWriter {
 public:
-    MarkWriter(std::uint8_t* out, const Position& first) : out_{out}, last_{first} {}
+    MarkWriter(std::uint8_t* out, Position first) : out_{out}, last_{std::move(first)} {}
 
     // The position holds from `offset` bytes into the fragment, up to the next mark.
     void write(std::uint32_t offset, const Position& position);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "translator/cache/gates.hpp"
+#include "translator/platform/program_memory.hpp"
 
 namespace tallis::translator {
 
@@ -32,10 +33,13 @@ void ProgramCode::read(Address pc, const CodeArea& area, const DecodeNeeds& need
 
 CodeArea ProgramCode::read_anywhere(Address pc, DecodeNeeds needs, Instruction& instruction) {
     CodeArea area = areas_.find(pc).value_or(CodeArea{{pc, pc}});
+    // A JIT may free the next page at any time, or its file may not reach that far yet.
+    if (area.changeable) area.range.end = std::min(area.range.end, align_up(pc + 1, page_size));
     needs.stores = area.changeable;
     read(pc, area, needs, instruction);
     if (instruction.flow == Flow::unknown && area.range.contains(pc) &&
-        area.range.end - pc < longest_instruction && areas_.find(area.range.end)) {
+        area.range.end - pc < longest_instruction && areas_.find(area.range.end) &&
+        is_readable(area.range.end, 1)) {
         area = {{pc, pc + longest_instruction}, true};
         needs.stores = true;
         read(pc, area, needs, instruction);
@@ -45,7 +49,7 @@ CodeArea ProgramCode::read_anywhere(Address pc, DecodeNeeds needs, Instruction& 
 
 std::span<const Instruction> ProgramCode::read_stub(Address pc, const CodeArea& area,
                                                     const DecodeNeeds& needs,
-                                                    std::array<Instruction, 2>& stub) const {
+                                                    std::array<Instruction, 2>& stub) {
     constexpr std::string_view endbr64{"\xf3\x0f\x1e\xfa"};
     constexpr std::string_view jump_through_slot{"\xff\x25"};
     constexpr char bnd_prefix = '\xf2';
@@ -65,9 +69,9 @@ std::span<const Instruction> ProgramCode::read_stub(Address pc, const CodeArea& 
     return std::span{stub}.first(stub[count - 1].flow == Flow::indirect_jump ? count : 0);
 }
 
-std::optional<GateEntry> ProgramCode::gate_at(Address pc, const CodeArea& area) const {
+std::optional<GateEntry> ProgramCode::gate_at(Address pc, const CodeArea& area) {
     if (gates().empty()) return std::nullopt;
-    if (gates().contains(pc)) return GateEntry{};
+    if (gates().is_entry(pc)) return GateEntry{};
     std::array<Instruction, 2> storage;
     const std::span stub = read_stub(pc, area, {}, storage);
     if (stub.empty() || !gates().is_behind(stub.back().target, area.range)) return std::nullopt;

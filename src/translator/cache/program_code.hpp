@@ -44,12 +44,12 @@ public:
     CodeArea read_anywhere(Address pc, DecodeNeeds needs, Instruction& instruction);
 
     // The jump of the PLT stub at `pc`, and the endbr64 before it if there is one.
-    [[nodiscard]] std::span<const Instruction> read_stub(Address pc, const CodeArea& area,
-                                                         const DecodeNeeds& needs,
-                                                         std::array<Instruction, 2>& stub) const;
+    [[nodiscard]] static std::span<const Instruction> read_stub(Address pc, const CodeArea& area,
+                                                                const DecodeNeeds& needs,
+                                                                std::array<Instruction, 2>& stub);
 
     // `area` is where a stub is looked for.
-    [[nodiscard]] std::optional<GateEntry> gate_at(Address pc, const CodeArea& area) const;
+    [[nodiscard]] static std::optional<GateEntry> gate_at(Address pc, const CodeArea& area);
 
     // False if there is no room.
     bool add_patch(const Patch& patch);

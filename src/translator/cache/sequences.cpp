@@ -45,9 +45,10 @@ bool Sequences::any_in(AddressRange range) const {
 }
 
 void Sequences::forget(AddressRange range) {
-    const auto removed = std::ranges::remove_if(
-        known_, [&](const Sequence& sequence) { return sequence.code.overlaps(range); });
-    known_.resize(known_.size() - removed.size());
+    const Sequence* kept_end =
+        std::remove_if(known_.begin(), known_.end(),
+                       [&](const Sequence& sequence) { return sequence.code.overlaps(range); });
+    known_.resize(static_cast<std::size_t>(kept_end - known_.begin()));
 }
 
 }  // namespace tallis::translator

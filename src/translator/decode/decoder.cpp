@@ -36,8 +36,8 @@ Flow flow_of(const Decoded& decoded) {
         case ZYDIS_MNEMONIC_JRCXZ:
         case ZYDIS_MNEMONIC_JECXZ: return branch_flow(decoded, Flow::counted_loop, Flow::in_place);
         case ZYDIS_MNEMONIC_SYSCALL: return Flow::system_call;
+        case ZYDIS_MNEMONIC_INT3: return Flow::breakpoint;
         case ZYDIS_MNEMONIC_INT1:
-        case ZYDIS_MNEMONIC_INT3:
         case ZYDIS_MNEMONIC_HLT:
         case ZYDIS_MNEMONIC_UD0:
         case ZYDIS_MNEMONIC_UD1:
@@ -190,6 +190,10 @@ void find_vectors(Decoded& decoded, Instruction& instruction) {
 
 }  // namespace
 
+Address address_in_decoder() {
+    return address_of(ZydisMnemonicGetString(ZYDIS_MNEMONIC_NOP));
+}
+
 std::optional<PlainOperand> place_of_store(const Instruction& instruction, Register source) {
     Decoded decoded{instruction.code()};
     if (!decoded.is_valid() || decoded->mnemonic != ZYDIS_MNEMONIC_MOV ||
@@ -220,6 +224,8 @@ void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNe
     instruction.short_counter = decoded->address_width == 32;
     find_relative_target(decoded, instruction);
     instruction.place_at(address);
+    instruction.pushes_flags =
+        decoded->mnemonic == ZYDIS_MNEMONIC_PUSHF || decoded->mnemonic == ZYDIS_MNEMONIC_PUSHFQ;
     instruction.has_memory_operand =
         decoded->meta.category == ZYDIS_CATEGORY_STRINGOP ||
         (decoded.has(ZYDIS_ATTRIB_HAS_MODRM) && decoded->raw.modrm.mod != 3 &&

@@ -19,6 +19,9 @@ struct DecodeNeeds {
 void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNeeds& needs,
             Instruction& instruction);
 
+// Somewhere in the module that holds Zydis.
+Address address_in_decoder();
+
 // Where the instruction stores `source`, if it is a plain 64-bit store of that register.
 std::optional<PlainOperand> place_of_store(const Instruction& instruction, Register source);
 

@@ -22,7 +22,8 @@ enum class Flow : std::uint8_t {
     indirect_call,
     near_return,
     system_call,
-    trap,        // int3 and the like, and what always faults: nothing follows it
+    trap,        // always traps or faults, so nothing follows it
+    breakpoint,  // int3
     pop_flags,   // may set the trap flag
     repeated,    // a string instruction with rep
     save_state,  // the xsave and fxsave families, and their restores
@@ -95,6 +96,7 @@ struct Instruction {
     VectorWidth vector_width = VectorWidth::legacy;
 
     bool has_memory_operand = false;  // other than the stack
+    bool pushes_flags = false;
     bool may_store = false;
     bool addresses_through_rax = false;  // known for Flow::save_state only
     bool short_counter = false;          // a rep that counts in ecx
@@ -106,7 +108,7 @@ struct Instruction {
     void place_at(Address place) {
         address = place;
         if (distance_offset == 0) return;
-        std::int32_t distance = static_cast<std::int8_t>(bytes[distance_offset]);
+        std::int32_t distance = (bytes[distance_offset] ^ 0x80) - 0x80;
         if (!is_distance_short) std::memcpy(&distance, &bytes[distance_offset], sizeof distance);
         target = next() + static_cast<std::uint64_t>(distance);
     }

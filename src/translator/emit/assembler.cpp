@@ -81,7 +81,12 @@ void Assembler::exit_to_runtime(ExitReason reason) {
 }
 
 Xbyak::Address Assembler::landing_entry(BlockKind kind) {
-    mov(rcx, cache_.landings(kind).index_base());
+    const std::uint64_t base = cache_.landings(kind).index_base();
+    if (fits_32_bits(8 * base)) {
+        movzx(ecx, r11w);
+        return qword[rcx * 8 + 8 * base];
+    }
+    mov(rcx, base);
     mov(cx, r11w);
     return qword[rcx * 8];
 }

@@ -1,6 +1,7 @@
 // FragmentBuilder's rules for branches, calls and returns.
 #include <algorithm>
 
+#include "translator/cache/gates.hpp"
 #include "translator/emit/fragment_builder.hpp"
 
 namespace tallis::translator {
@@ -9,7 +10,7 @@ using namespace Xbyak::util;  // NOLINT(google-build-using-namespace): the regis
 
 FragmentBuilder::Edge FragmentBuilder::edge_of(const Instruction& branch) {
     Edge edge{branch.target, Tally{cache_.plan()},
-              code_.gate_at(branch.target, run_.area()).has_value()};
+              ProgramCode::gate_at(branch.target, run_.area()).has_value()};
     if (edge.enters_gate) return edge;
     edge.adds += branch.weights;
     if (branch.is_conditional()) {
@@ -47,8 +48,7 @@ void FragmentBuilder::branch_to(Block& block, std::optional<std::uint8_t> condit
 
 void FragmentBuilder::follow(const Edge& edge) {
     out_.end_copying();
-    if (edge.enters_gate)
-        out_.mov(out_.slot(offsetof(Slots, last_branch), dword), last_branch::none);
+
     if (!stepping_) {
         branch_to(prepare_edge(edge));
         return;
@@ -111,7 +111,7 @@ void FragmentBuilder::emit_conditional(const Instruction& instruction) {
         position.pending += instruction.weights;
         out_.mark();
     };
-    if (instruction.flow == Flow::conditional && !stepping_ && !edge.enters_gate) {
+    if (instruction.flow == Flow::conditional && !stepping_) {
         branch_to(prepare_edge(edge), instruction.condition);
         fall_through();
         return;
@@ -134,7 +134,7 @@ void FragmentBuilder::emit_conditional(const Instruction& instruction) {
     position.pc = edge.target;
     position.pending += edge.adds;
     out_.mark();
-    follow({edge.target, Tally{cache_.plan()}, edge.enters_gate});
+    follow({edge.target, Tally{cache_.plan()}});
     out_.aim(not_taken, out_.here());
     position = before;
     fall_through();
@@ -163,6 +163,9 @@ void FragmentBuilder::begin_transfer(const Instruction& instruction) {
 }
 
 void FragmentBuilder::end_transfer(const Instruction& instruction) {
+    if (instruction.flow != Flow::near_return && !gates().empty()) {
+        out_.mov(out_.slot(offsetof(Slots, last_target)), r11);
+    }
     out_.position().pending += instruction.weights;
     out_.mark(Stage::transferring);
     if (stepping_) {
@@ -219,7 +222,7 @@ void FragmentBuilder::emit_call_body(const CallBody& body) {
     position.pc = edge.target;
     position.pending += edge.adds;
     out_.mark();
-    if (!emit_stub_in_place(edge)) follow({edge.target, Tally{cache_.plan()}, edge.enters_gate});
+    if (!emit_stub_in_place(edge)) follow({edge.target, Tally{cache_.plan()}});
 }
 
 // A copy of the PLT stub at each call saves a jump.
@@ -227,7 +230,7 @@ bool FragmentBuilder::emit_stub_in_place(const Edge& edge) {
     if (stepping_ || edge.enters_gate || !cache_.plan().watched().empty()) return false;
     std::array<Instruction, 2> storage;
     const std::span stub =
-        code_.read_stub(edge.target, run_.area(), cache_.plan().decode_needs(), storage);
+        ProgramCode::read_stub(edge.target, run_.area(), cache_.plan().decode_needs(), storage);
     if (stub.empty()) return false;
     fragment_.source = {std::min(fragment_.source.begin, edge.target),
                         std::max(fragment_.source.end, stub.back().next())};

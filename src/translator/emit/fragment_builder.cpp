@@ -45,7 +45,8 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
     }
     out_.mark();
 
-    if (const std::optional<GateEntry> gate = code_.gate_at(pc, run_.area()); gate && !stepping_) {
+    if (const std::optional<GateEntry> gate = ProgramCode::gate_at(pc, run_.area());
+        gate && !stepping_) {
         emit_gate(pc, *gate);
     } else {
         emit_run(pc);

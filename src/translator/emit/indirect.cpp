@@ -38,18 +38,16 @@ void IndirectEmitter::pop_target(std::uint16_t extra_bytes) {
 
 //     jmp rax    =>    (spill rcx and r11)
 //                      mov r11, rax
-//                      mov ecx, table / 8
-//                      mov cx, r11w
-//                      jmp [rcx * 8]
+//                      movzx ecx, r11w
+//                      jmp [table + rcx * 8]
 void IndirectEmitter::jump_to_landing() {
     out_.jmp(out_.landing_entry(BlockKind::jump_landing));
 }
 
 //     ret        =>    (spill rcx and r11)
 //                      pop  r11
-//                      mov  ecx, table / 8
-//                      mov  cx, r11w
-//                      push [rcx * 8]
+//                      movzx ecx, r11w
+//                      push [table + rcx * 8]
 //                      ret                   pairs with the translated call, so it is predicted
 void IndirectEmitter::return_to_landing() {
     out_.push(out_.landing_entry(BlockKind::return_landing));

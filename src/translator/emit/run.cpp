@@ -24,6 +24,7 @@ bool falls_through(const Instruction& instruction, const Plan& plan) {
 bool needs_runtime(const Instruction& instruction, const Plan& plan) {
     switch (instruction.flow) {
         case Flow::system_call:
+        case Flow::breakpoint:
         case Flow::save_state:
         case Flow::identify:
         case Flow::in_place:
@@ -59,10 +60,6 @@ void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
     labels_.set(0);
     DecodeNeeds needs = plan.decode_needs();
     needs.stores = area_.changeable;
-    // A JIT may free the next page at any time, so it is read only when control gets there.
-    CodeArea ahead = area_;
-    if (ahead.changeable)
-        ahead.range.end = std::min(ahead.range.end, align_up(start + 1, page_size));
 
     std::size_t repeat_start = longest;
     for (;; ++size_) {
@@ -83,7 +80,7 @@ void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
         // What arms a restartable sequence is recognised only within one run.
         if (size_ == longest - 1 && last.loads_address_into == Register::none) return;
         if (size_ >= usual_length && labels_[offset_of(last.next())]) return;
-        code.read(last.next(), ahead, needs, instructions_[size_]);
+        code.read(last.next(), area_, needs, instructions_[size_]);
         if (instructions_[size_].flow == Flow::unknown) return;
     }
 }

@@ -27,6 +27,7 @@ enum class ExitReason : std::uint8_t {
     stale,      // the program's code no longer matches the translation
     out_of_fuel,
     sequence_aborted,
+    misaligned,  // with alignment checks on, and the access may have been ours
     stepped,
 };
 
@@ -50,7 +51,7 @@ private:
 // The indirect branch that was counted last, with its site in the low bits. It is taken back if it
 // turns out to enter the library, or to fault.
 namespace last_branch {
-inline constexpr std::uint32_t none = 0;
+
 inline constexpr std::uint32_t is_call = 1U << Exit::site_bits;
 inline constexpr std::uint32_t through_memory = is_call << 1U;
 inline constexpr std::uint32_t site = is_call - 1;
@@ -65,7 +66,7 @@ struct alignas(64) Slots {
     std::uint64_t saved_base = 0;
     std::int64_t fuel = 0;  // watched events that may pass before the next overflow
     Exit exit;
-    std::uint32_t last_branch = last_branch::none;
+    std::uint32_t last_branch = 0;
 
     std::atomic<std::uint32_t> attention = 0;
     std::atomic<std::uint32_t> in_cache = 0;
@@ -77,6 +78,7 @@ struct alignas(64) Slots {
     Address own_fs{};
     Address return_address{};  // of the running gate
     std::uint64_t saved_parts = 0;
+    Address last_target{};  // of an indirect jump or call, where there are gates
 
     // The word that the running restartable sequence was armed through, or else a zero.
     std::uint64_t never_armed = 0;

@@ -50,7 +50,8 @@ bool bring_up_to_date(const Record& record, int identifier) {
         return record.state != Record::State::running || record.publications != before;
     };
     if (has_answered()) return true;
-    if (is_alive(record, identifier) && poke(record.process, record.thread) == 0) {
+    if (is_alive(record, identifier) &&
+        record.pokes.poke_if([&] { return !has_answered(); }, record.process, record.thread) == 0) {
         for (Patience patience{answer_milliseconds}; !has_answered() && patience.wait();) {
         }
     }
@@ -107,7 +108,18 @@ std::span<Record> Ledger::records() {
             std::min(used_.load(), capacity_for(options_))};
 }
 
+void Ledger::close_orphaned_groups() {
+    for (unsigned group = 0; group < owners_.size(); ++group) {
+        int owner = owners_[group];
+        if (owner != 0 && !is_attached(owner, owner, identifier_) &&
+            owners_[group].compare_exchange_strong(owner, 0)) {
+            close_group(group);
+        }
+    }
+}
+
 std::optional<unsigned> Ledger::open_group(EventMask events) {
+    if (open_ == ~GroupSet{0}) close_orphaned_groups();
     events_ |= events.bits();
     GroupSet open = open_;
     unsigned group = 0;
@@ -116,6 +128,7 @@ std::optional<unsigned> Ledger::open_group(EventMask events) {
         if (group == 64) return std::nullopt;
         for (Record& record : records()) record.groups &= ~(GroupSet{1} << group) | open_;
     } while (!open_.compare_exchange_strong(open, open | GroupSet{1} << group));
+    owners_[group] = own_process_id();
     return group;
 }
 

@@ -9,6 +9,7 @@
 
 #include "translator/job.hpp"
 #include "translator/runtime/settings.hpp"
+#include "translator/signals/poke.hpp"
 
 namespace tallis::translator {
 
@@ -32,6 +33,7 @@ struct alignas(64) Record {
     std::atomic<std::uint32_t> publications;
     std::atomic<GroupSet> groups;
     std::atomic<std::uint32_t> problem_count;
+    mutable PokeGuard pokes;
     std::int32_t process;
     std::int32_t thread;
     std::uint64_t random_state;  // across an exec
@@ -66,7 +68,10 @@ public:
     void hand_to(unsigned user) const;
 
     std::optional<unsigned> open_group(EventMask events);
-    void close_group(unsigned group) { open_ &= ~(GroupSet{1} << group); }
+    void close_group(unsigned group) {
+        owners_[group] = 0;
+        open_ &= ~(GroupSet{1} << group);
+    }
     [[nodiscard]] GroupSet open_groups() const { return open_.load(std::memory_order_acquire); }
 
     // When none is left, the counts are marked incomplete and a shared one is returned.
@@ -80,11 +85,14 @@ public:
 private:
     Ledger(int identifier, const JobOptions& options, const Settings& settings);
 
+    void close_orphaned_groups();
+
     int identifier_;
     JobOptions options_;
     Settings settings_;
     std::atomic<std::uint64_t> events_;
     std::atomic<GroupSet> open_ = 0;
+    std::array<std::atomic<int>, 64> owners_{};  // the process that opened each group
     alignas(Record) std::atomic<std::uint32_t> used_ = 0;
 };
 

@@ -179,7 +179,7 @@ long Launch::prepare(Ledger& ledger, const Record& record, const Path& launcher)
         return -ENOENT;
     }
     if (path) open_program(*path);
-    problem_ = follow_scripts();
+    if (is_followed()) problem_ = follow_scripts();
     if (is_followed() && !can_execute(launcher.c_str())) problem_ = Problem::no_launcher;
     if (is_followed()) {
         handover_ = decltype(handover_){handover_variable,
@@ -191,7 +191,9 @@ long Launch::prepare(Ledger& ledger, const Record& record, const Path& launcher)
                                         ",",
                                         name_.view()};
         call_ = {SYS_execve, {to_word(launcher.c_str())}};
-        if (!ledger.is_reachable() || !build_vectors()) problem_ = Problem::exec_not_followed;
+        if (!build_vectors())
+            problem_ = Problem::out_of_memory;  // or the kernel will refuse them too
+        if (!ledger.is_reachable()) problem_ = Problem::exec_not_followed;
     }
     if (!is_followed()) {
         program_.reset();

@@ -31,6 +31,8 @@ class Launch {
 public:
     Launch(const ExecRequest& request, Mapping& scratch) : request_{request}, scratch_{scratch} {}
 
+    void decline(Problem reason) { problem_ = reason; }
+
     // Returns 0, or the negated error number if there is plainly no such file.
     long prepare(Ledger& ledger, const Record& record, const Path& launcher);
     [[nodiscard]] bool is_followed() const { return problem_ == Problem::none; }

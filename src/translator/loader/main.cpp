@@ -1,6 +1,7 @@
 // tallis-run: loads a program into its own process, and translates it from the first instruction.
 #include <linux/prctl.h>
 #include <sys/personality.h>
+#include <sys/stat.h>
 
 #include <cstring>
 
@@ -31,17 +32,40 @@ Handover take_handover(InitialStack& stack) {
     text.remove_prefix(handover_variable.size());
     Handover handover{Ledger::attach(parse_number<int>(take_field(text, ',')))};
     const auto index = parse_number<std::size_t>(take_field(text, ','));
-    if (handover.ledger == nullptr || index >= handover.ledger->records().size()) {
-        die(explain(Problem::exec_not_followed).cause);
+    if (handover.ledger != nullptr && index < handover.ledger->records().size()) {
+        handover.record = &handover.ledger->records()[index];
     }
-    handover.record = &handover.ledger->records()[index];
     handover.program = parse_number<long>(take_field(text, ','));
     handover.name = text;
     stack.drop_handover();
     return handover;
 }
 
-// The counts must say why, since the exec that led here has already succeeded.
+// The exec that led here has already succeeded, so the program must run, counted or not.
+[[noreturn]] void run_natively(const Handover& handover, const InitialStack& stack, SignalSet mask,
+                               Problem problem) {
+    if (handover.record != nullptr) handover.record->exec_problem = problem;
+    change_signal_mask(SIG_SETMASK, mask);
+    kernel(SYS_fcntl, handover.program, F_SETFD, FD_CLOEXEC);
+    kernel(SYS_execveat, handover.program, "", stack.stack_pointer() + 8,
+           stack.environment().data(), AT_EMPTY_PATH);
+    die(explain(problem).cause);
+}
+
+Problem create_process(const Handover& handover) {
+    if (handover.record == nullptr) return Problem::exec_not_followed;  // its reader has gone
+    const Settings settings = handover.ledger->settings();
+    if (!processor().supported || !settings.is_valid()) return Problem::bad_setting;
+    // Keeps our tables out of the way of a program that has a fixed address.
+    const ElfFile program{handover.program};
+    const Mapping place = program.is_movable()
+                              ? Mapping{}
+                              : Mapping{program.extent().size(), PROT_NONE, program.extent().begin};
+    return Process::create(settings, true,
+                           handover.ledger->options().stable ? StableWorld::code_cache : Address{});
+}
+
+// Natively, the kernel kills a program that it finds it cannot map.
 [[noreturn]] void give_up(Record& record, Problem problem) {
     record.exec_problem = problem;
     const Explanation why = explain(problem);
@@ -91,6 +115,15 @@ void describe_to_kernel(const InitialStack& stack, const LoadedImage& image, Add
     kernel(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map, 0);
 }
 
+// A deleted file, or one in memory, can be opened again only through a descriptor.
+void keep_if_nameless(long program) {
+    constexpr std::uint64_t out_of_the_way = 1000;
+    struct stat status {};
+    if (kernel(SYS_fstat, program, &status) != 0 || status.st_nlink != 0) return;
+    const long kept = kernel(SYS_fcntl, program, F_DUPFD_CLOEXEC, out_of_the_way);
+    if (kept >= 0) process().program_file = Path{"/proc/self/fd/", kept};
+}
+
 // Returns where to start.
 Address load_program(const Handover& handover, InitialStack& stack) {
     Record& record = *handover.record;
@@ -100,6 +133,8 @@ Address load_program(const Handover& handover, InitialStack& stack) {
         return kernel(SYS_readlink, Text<48>{"/proc/self/fd/", handover.program}.c_str(), buffer,
                       capacity);
     });
+    process().program_file = process().program;
+    keep_if_nameless(handover.program);
     kernel(SYS_close, handover.program);
 
     LoadedImage interpreter{.entry = image.entry};
@@ -138,18 +173,16 @@ void start(Thread& thread) {
 }
 
 [[noreturn]] void launch(char** arguments) {
-    const SignalSet mask = change_signal_mask(SIG_SETMASK, all_signals);
+    SignalSet mask = change_signal_mask(SIG_SETMASK, all_signals);
     InitialStack stack{arguments};
     const Handover handover = take_handover(stack);
+    if (handover.record == nullptr || !handover.record->blocks_poke)
+        mask &= ~signal_bit(poke_signal);
+    if (const Problem problem = create_process(handover); problem != Problem::none) {
+        run_natively(handover, stack, mask, problem);
+    }
     Record& record = *handover.record;
     const JobOptions options = handover.ledger->options();
-    const Settings settings = handover.ledger->settings();
-    if (!processor().supported || !settings.is_valid()) give_up(record, Problem::bad_setting);
-    if (const Problem problem =
-            Process::create(settings, true, options.stable ? StableWorld::code_cache : Address{});
-        problem != Problem::none) {
-        give_up(record, problem);
-    }
     process().set_ledger(handover.ledger);
     process().launcher = Path{pointer_to<char>(Address{stack.get(AT_EXECFN)})};
     if (options.stable) process().stable.emplace(options.cpu_level, record.random_state);
@@ -164,7 +197,7 @@ void start(Thread& thread) {
     process().threads().name(*thread, own_thread_id());
     thread->context.pc = entry;
     thread->context[Register::rsp] = value_of(stack.stack_pointer());
-    thread->starting_mask = record.blocks_poke ? mask : mask & ~signal_bit(poke_signal);
+    thread->starting_mask = mask;
     record.state = Record::State::settled;
     tallis_switch_stack(thread->stack_top(), start, *thread);
 }

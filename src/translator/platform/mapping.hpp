@@ -3,8 +3,10 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <atomic>
 #include <cstddef>
+#include <span>
 #include <utility>
 
 #include "translator/platform/address.hpp"
@@ -16,13 +18,12 @@ namespace tallis::translator {
 class Mapping {
 public:
     Mapping() = default;
-    explicit Mapping(std::size_t size, int protection = PROT_READ | PROT_WRITE, Address hint = {}) {
-        const long result = kernel(SYS_mmap, hint, size, protection,
-                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (failed(result)) return;
-        const Address begin{to_word(result)};
-        range_ = {begin, begin + size};
-    }
+    explicit Mapping(std::size_t size, int protection = PROT_READ | PROT_WRITE, Address hint = {});
+
+    // For a table that lasts as long as the process, and is mostly never touched.
+    static Mapping reserve(std::size_t size, int protection = PROT_READ | PROT_WRITE,
+                           Address hint = {});
+
     Mapping(Mapping&& other) noexcept : range_{other.release()} {}
     Mapping& operator=(Mapping&& other) noexcept {
         std::swap(range_, other.range_);
@@ -45,19 +46,22 @@ public:
         if (small_part >= range_.size()) return;
         kernel(SYS_madvise, range_.begin + small_part, range_.size() - small_part, MADV_HUGEPAGE);
     }
-    void zero() const { kernel(SYS_madvise, range_.begin, range_.size(), MADV_DONTNEED); }
+    void zero() const;
     AddressRange release() { return std::exchange(range_, {}); }
 
 private:
     AddressRange range_;
 };
 
+std::span<const AddressRange> reserves();
+
 // An array that never moves, so other threads may read it while one thread appends.
 template <typename Element>
 class Pool {
 public:
     explicit Pool(std::size_t capacity)
-        : memory_{capacity * sizeof(Element)}, capacity_{capacity} {}
+        : memory_{Mapping::reserve(capacity * sizeof(std::array<Element, 1>))},
+          capacity_{capacity} {}
 
     [[nodiscard]] bool is_mapped() const { return memory_.is_mapped(); }
     [[nodiscard]] std::uint32_t size() const { return size_.load(std::memory_order_acquire); }

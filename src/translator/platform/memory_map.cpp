@@ -22,12 +22,13 @@ MappedArea parse_mapped_area(std::string_view line) {
 }
 
 std::optional<MappedArea> MemoryMap::next() {
+    if (!is_open()) return std::nullopt;
     while (unread_.find('\n') == std::string_view::npos) {
         const std::size_t kept = unread_.size();
-        if (kept != 0) std::memmove(buffer_.data(), unread_.data(), kept);
-        const long added = file_.read(buffer_.data() + kept, buffer_.size() - kept);
+        if (kept != 0) std::memmove(buffer_.data<char>(), unread_.data(), kept);
+        const long added = file_.read(buffer_.data<char>() + kept, buffer_.range().size() - kept);
         if (added <= 0) return std::nullopt;
-        unread_ = {buffer_.data(), kept + static_cast<std::size_t>(added)};
+        unread_ = {buffer_.data<char>(), kept + static_cast<std::size_t>(added)};
     }
     return parse_mapped_area(take_field(unread_, '\n'));
 }

@@ -1,12 +1,12 @@
 // Reads a process's /proc/PID/maps without the heap.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string_view>
 
 #include "translator/platform/address.hpp"
 #include "translator/platform/kernel.hpp"
+#include "translator/platform/mapping.hpp"
 
 namespace tallis::translator {
 
@@ -25,12 +25,12 @@ class MemoryMap {
 public:
     explicit MemoryMap(const char* path = "/proc/thread-self/maps") : file_{path} {}
 
-    [[nodiscard]] bool is_open() const { return file_.is_open(); }
+    [[nodiscard]] bool is_open() const { return file_.is_open() && buffer_.is_mapped(); }
     std::optional<MappedArea> next();
 
 private:
     File file_;
-    std::array<char, 20 * 1024> buffer_;  // a line holds a path, with each byte escaped at worst
+    Mapping buffer_{5 * page_size};  // a line holds a path, with each byte escaped at worst
     std::string_view unread_;
 };
 

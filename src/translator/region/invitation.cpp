@@ -47,7 +47,7 @@ long call_blocked_in(int id) {
 template <typename Visitor>
 bool for_each_thread_id(Visitor visit) {
     const File folder{"/proc/self/task", O_RDONLY | O_DIRECTORY};
-    alignas(dirent64) std::array<char, 4096> buffer;
+    alignas(dirent64) std::array<char, 1024> buffer;
     for (;;) {
         const long size = kernel(SYS_getdents64, folder.descriptor(), buffer.data(), buffer.size());
         if (size <= 0) return size == 0;
@@ -148,7 +148,7 @@ void accept_invitation(Thread& thread, SignalFrame& frame) {
             thread.is_invited = false;
         }
         thread.wants_another_poke = true;
-        if (call) {
+        if (call && failed(static_cast<long>(context.get(REG_RAX)))) {
             context.set(REG_RAX, to_word(call->number));
             context.set(REG_RIP, value_of(context.pc() - 2));
         }

@@ -15,6 +15,7 @@
 #include "translator/runtime/process.hpp"
 #include "translator/runtime/stubs.hpp"
 #include "translator/system/memory_calls.hpp"
+#include "translator/system/memory_locking.hpp"
 
 namespace tallis::translator {
 
@@ -25,7 +26,7 @@ extern "C" const CallTable tallis_hooked_calls;  // for tallis_native_call
 constexpr CallTable tallis_hooked_calls = [] {
     CallTable table{};
     for (const long number : memory_calls) table[static_cast<std::size_t>(number)] = true;
-    table[SYS_rt_sigaction] = table[SYS_sigaltstack] = true;
+    table[SYS_mlockall] = table[SYS_rt_sigaction] = table[SYS_sigaltstack] = true;
     return table;
 }();
 
@@ -160,6 +161,7 @@ bool install_libc_hooks() {
 }
 
 long tallis_on_native_call(const SystemCall& call) {
+    if (call.number == SYS_mlockall) return lock_program_memory(call);
     const bool is_about_signals = call.number == SYS_rt_sigaction || call.number == SYS_sigaltstack;
     if (!is_about_signals && !may_change_code(call)) return kernel(call);
     const SignalsBlocked blocked;

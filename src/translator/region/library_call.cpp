@@ -16,8 +16,11 @@ extern "C" TALLIS_GATE void tallis_private_enter_library() {
 
 // A thread that came natively and is now counted returns through us, and so into the cache.
 extern "C" TALLIS_GATE void tallis_private_leave_library(void** return_slot) {
+    // From here on an invitation is put off, since the thread might already be past the check.
+    const unsigned depth = --thread_data.library_depth;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
     Thread* thread = thread_data.thread;
-    if (thread_data.library_depth == 1 && thread != nullptr &&
+    if (depth == 0 && thread != nullptr &&
         thread->mode.load(std::memory_order_relaxed) == Mode::native && is_counted(*thread)) {
         thread->context.gs = gs_base();
         thread->mode.store(Mode::library, std::memory_order_release);
@@ -27,5 +30,4 @@ extern "C" TALLIS_GATE void tallis_private_leave_library(void** return_slot) {
         *return_slot = pointer_to(address_of(tallis_library_return));
         if (!thread->has_signal_stack) thread->attention |= attention::changes;
     }
-    --thread_data.library_depth;
 }

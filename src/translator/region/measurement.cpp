@@ -35,7 +35,7 @@ Measurement::~Measurement() {
 void Measurement::call_every(Event event, std::uint64_t period, OverflowHandler handler,
                              void* user_data) {
     const bool was_watching = !overflowing_.empty();
-    overflows_[event] = {period, handler, user_data};
+    overflows_[event] = {period, handler, user_data, period};
     overflowing_ = EventMask::from_bits(overflowing_.bits() & ~EventMask{event}.bits());
     if (period != 0 && handler != nullptr) overflowing_.add(event);
     change_watchers(int{!overflowing_.empty()} - int{was_watching});
@@ -91,10 +91,10 @@ Problem Measurement::start() {
     thread_ = &thread;
     thread_serial_ = thread.serial;
     for (const Event event : overflowing_) {
-        const auto& [period, handler, user_data] = overflows_[event];
+        const auto& [period, handler, user_data, left] = overflows_[event];
         const std::uint64_t now = thread.lanes[process().plan().lane_of(event)];
-        thread.watches[thread.watch_count++] = {this,         event,   period,
-                                                now + period, handler, user_data};
+        thread.watches[thread.watch_count++] = {this,       event,   period,
+                                                now + left, handler, user_data};
         thread.attention |= attention::changes;
     }
     const Sample first = sample([&](Event event, std::uint64_t value) { totals_[event] -= value; });
@@ -150,8 +150,15 @@ void Measurement::stop() {
         if (thread.serial != thread_serial_) return;
         if (scope_ == Scope::thread) --thread.regions;
         const std::span watches = std::span{thread.watches}.first(thread.watch_count);
-        thread.watch_count -=
-            static_cast<unsigned>(std::ranges::remove(watches, this, &Watch::owner).size());
+        for (const Watch& watch : watches) {
+            if (watch.owner != this) continue;
+            overflows_[watch.event].left =
+                watch.due - thread.lanes[process().plan().lane_of(watch.event)];
+        }
+        const auto kept_end =
+            std::remove_if(watches.begin(), watches.end(),
+                           [&](const Watch& watch) { return watch.owner == this; });
+        thread.watch_count = static_cast<unsigned>(kept_end - watches.begin());
     });
     if (scope_ != Scope::thread) close_group();
 }

@@ -8,6 +8,7 @@
 #include "translator/library_call.hpp"
 #include "translator/loader/launch.hpp"
 #include "translator/region/libc_hooks.hpp"
+#include "translator/region/plain_libc.hpp"
 #include "translator/runtime/process.hpp"
 
 namespace tallis::translator {
@@ -38,6 +39,7 @@ Problem start_translator() {
     const Problem problem =
         Process::create(settings_from_environment().value_or(Settings{}), false, cache_hint());
     if (problem != Problem::none) return problem;
+    bypass_wrappers();
     gates().add({address_of(__start_tallis_gates), address_of(__stop_tallis_gates)});
     process().actions().adopt();
     has_hooks = install_libc_hooks();

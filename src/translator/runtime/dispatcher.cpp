@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include "translator/cache/gates.hpp"
 #include "translator/runtime/interpreter.hpp"
 #include "translator/runtime/overflow.hpp"
 #include "translator/runtime/process.hpp"
@@ -11,6 +10,7 @@
 #include "translator/signals/delivery.hpp"
 #include "translator/signals/poke.hpp"
 #include "translator/system/lifecycle.hpp"
+#include "translator/system/resumption.hpp"
 #include "translator/system/system_calls.hpp"
 
 namespace tallis::translator {
@@ -29,11 +29,13 @@ void take_note_of_changes(Thread& thread) {
 
 // A handler must not run between a call into the library being counted and being taken back.
 void take_back_call_if_at_gate(Thread& thread) {
-    if (thread.last_branch == last_branch::none || gates().empty()) return;
-    const std::lock_guard guard{process().lock()};
-    const std::optional<CodeArea> area = process().code().areas().find(thread.context.pc);
-    if (area && process().code().gate_at(thread.context.pc, *area)) take_back_last_branch(thread);
-    thread.last_branch = last_branch::none;
+    const Address pc = thread.context.pc;
+    if (thread.last_target == pc) {
+        const std::lock_guard guard{process().lock()};
+        const std::optional<CodeArea> area = process().code().areas().find(pc);
+        if (area && ProgramCode::gate_at(pc, *area)) take_back_branch_to(thread, pc);
+    }
+    thread.last_target = {};
 }
 
 void abort_sequence(Thread& thread) {
@@ -92,6 +94,7 @@ void recover_from_library(Thread& thread) {
             case ExitReason::missed_return: translate(thread, BlockKind::return_landing); break;
             case ExitReason::system_call: make_system_call(thread); break;
             case ExitReason::interpret: interpret(thread); break;
+            case ExitReason::misaligned: interpret(thread, true); break;
             case ExitReason::out_of_fuel: step_through_block(thread); break;
             default: break;
         }

@@ -30,15 +30,15 @@ void count(Thread& thread, Event event, std::int64_t amount) {
     }
 }
 
-bool is_counted(const Thread& thread) {
+__attribute__((section("tallis_gates"))) bool is_counted(const Thread& thread) {
     if (thread.regions != 0 || process().is_launched()) return true;
     const Record* record = thread.record;
     return record != nullptr && (record->groups & process().ledger()->open_groups()) != 0;
 }
 
-void take_back_last_branch(Thread& thread) {
-    const std::uint32_t branch = std::exchange(thread.last_branch, last_branch::none);
-    if (branch == last_branch::none) return;
+void take_back_branch_to(Thread& thread, Address gate) {
+    if (std::exchange(thread.last_target, {}) != gate) return;
+    const std::uint32_t branch = thread.last_branch;
     for (const Event event : {Event::instructions, Event::branches, Event::unconditional_branches,
                               Event::indirect_branches}) {
         count(thread, event, -1);
@@ -74,8 +74,8 @@ void mark_in_cache(Thread& thread) {
     }
 }
 
-void tallis_on_library_call(Thread& thread) {
-    take_back_last_branch(thread);
+void tallis_on_library_call(Thread& thread, Address gate) {
+    take_back_branch_to(thread, gate);
     thread.mode.store(Mode::library, std::memory_order_release);
     mark_out_of_cache(thread);
 }

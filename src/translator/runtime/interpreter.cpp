@@ -35,7 +35,8 @@ void run_in_place(Thread& thread, const Instruction& instruction) {
     tallis_resume_natively(&frame, context.fs, context.gs);
 
     const std::uint64_t trap = std::exchange(thread.interrupted_flags, 0);
-    if (is_tracing) context.flags |= trap;
+    if (is_tracing || (instruction.flow == Flow::pop_flags && context.pc != instruction.address))
+        context.flags |= trap;
     const siginfo_t& info = thread.waiting.info;
     if (thread.has_signal() && !is_tracing && info.si_signo == SIGTRAP &&
         info.si_code == TRAP_TRACE) {
@@ -48,8 +49,30 @@ void run_in_place(Thread& thread, const Instruction& instruction) {
     }
 
     if (context.pc == instruction.address) return;
+    if (instruction.pushes_flags && !is_tracing) {
+        *pointer_to(context.stack() + 1) &= static_cast<std::uint8_t>(~(flag::trap >> 8U));
+    }
     if (instruction.flow == Flow::unknown) note_problem(thread, Problem::unknown_instruction);
     count(thread, instruction);
+}
+
+// In a command, an int3 is the program's own: a debugger would not have found its code.
+bool is_debugged() {
+    if (process().is_launched()) return false;
+    const File file{"/proc/thread-self/status"};
+    Text<512> status;
+    status.fill([&](char* buffer, std::size_t capacity) { return file.read(buffer, capacity); });
+    const std::string_view text = status.view();
+    return text.find("TracerPid:") != std::string_view::npos &&
+           text.find("TracerPid:\t0") == std::string_view::npos;
+}
+
+// Only the debugger knows which instruction its breakpoint has replaced.
+void hand_to_debugger(Thread& thread) {
+    const SignalSet mask = change_signal_mask(SIG_SETMASK, all_signals);
+    if (thread.has_signal()) return;
+    note_problem(thread, Problem::debugged);
+    leave_translation(thread, program_mask(thread, mask));
 }
 
 void step(Thread& thread, const Instruction& instruction) {
@@ -83,19 +106,19 @@ void redo_branch_in_place(Thread& thread, Address pc) {
     context.pc = pc;
     if (branch.is_call()) context[Register::rsp] += 8;
     if (branch.flow == Flow::near_return) context[Register::rsp] -= 8U + branch.popped_bytes;
-    thread.last_branch = last_branch::none;
+
     run_in_place(thread, branch);
     publish(thread);
 }
 
-Flow interpret(Thread& thread) {
+Flow interpret(Thread& thread, bool in_place) {
     Context& context = thread.context;
     Instruction instruction;
     {
         const std::lock_guard guard{process().lock()};
         const CodeArea area = process().code().read_anywhere(
             context.pc, process().plan().decode_needs(), instruction);
-        if (process().code().gate_at(context.pc, area) && (context.flags & flag::trap) == 0) {
+        if (ProgramCode::gate_at(context.pc, area) && (context.flags & flag::trap) == 0) {
             return Flow::call;
         }
     }
@@ -103,8 +126,10 @@ Flow interpret(Thread& thread) {
     const std::uint64_t rounds_before = context[Register::rcx];
     if (instruction.flow == Flow::system_call) {
         make_system_call(thread);
-    } else if (instruction.flow == Flow::in_place || instruction.flow == Flow::unknown ||
-               (context.flags & flag::trap) != 0) {
+    } else if (instruction.flow == Flow::breakpoint && is_debugged()) {
+        hand_to_debugger(thread);
+    } else if (in_place || instruction.flow == Flow::in_place ||
+               instruction.flow == Flow::unknown || (context.flags & flag::trap) != 0) {
         run_in_place(thread, instruction);
     } else {
         step(thread, instruction);

@@ -7,7 +7,7 @@
 namespace tallis::translator {
 
 // Runs the instruction at the thread's PC, unless something needs attention first.
-Flow interpret(Thread& thread);
+Flow interpret(Thread& thread, bool in_place = false);
 
 // A branch to a non-canonical address faults at the branch. This undoes the one at `pc`, which has
 // just been made, and lets the processor try it.

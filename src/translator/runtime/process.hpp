@@ -54,7 +54,8 @@ public:
     void set_ledger(Ledger* ledger) { ledger_ = ledger; }
 
     Path launcher;
-    Path program;  // what /proc/self/exe should name, when launched
+    Path program;       // what /proc/self/exe should name, when launched
+    Path program_file;  // and what it should open
     std::optional<StableWorld> stable;
     std::atomic<std::uint32_t> frozen_by = 0;  // the thread that is about to end the others
 

@@ -16,10 +16,11 @@ bool can_pretend_level(unsigned level);
 
 class StableWorld {
 public:
-    // All far from where the kernel puts anything, the launcher included.
-    static constexpr Address heap{0x4000'0000'0000};
-    static constexpr Address code_cache{0x5000'0000'0000};  // the program's mappings lie just below
-    static constexpr Address stack_pointer{0x5100'0000'0000};
+    // All far from where the kernel puts anything, the launcher included, and from
+    // AddressSanitizer's own areas.
+    static constexpr Address heap{0x3f00'0000'0000};
+    static constexpr Address code_cache{0x4800'0000'0000};  // the program's mappings lie just below
+    static constexpr Address stack_pointer{0x4900'0000'0000};
 
     StableWorld(unsigned cpu_level, std::uint64_t seed) : level_{cpu_level}, random_state_{seed} {}
 

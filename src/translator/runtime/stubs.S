@@ -124,6 +124,12 @@ function tallis_call_natively
     jmp *%rdx
 end tallis_call_natively
 
+function tallis_signal_entry
+    pushq $0x202
+    popfq
+    jmp tallis_on_signal
+end tallis_signal_entry
+
 /* Unwinders know a signal frame by these very bytes, if no unwind table covers them. */
     nop
 label tallis_signal_return
@@ -149,6 +155,7 @@ function tallis_clone
     mov %rdx, %r13
     load_system_call
     syscall
+label tallis_cloned
     test %rax, %rax
     jnz 1f
     mov %r13, %rdi
@@ -196,6 +203,7 @@ end tallis_enter_handler
 function tallis_call_library
     push_all rdi, rsi, rdx, rcx, r8, r9, r11
     mov %gs:SLOT_SELF, %rdi
+    mov %r11, %rsi
     call tallis_on_library_call
     pop_all r11, r9, r8, rcx, rdx, rsi, rdi
     popq %gs:SLOT_RETURN_ADDRESS

@@ -35,7 +35,8 @@ long tallis_program_call(const SystemCall& call);
 extern const char tallis_calling[], tallis_called[], tallis_abandon_call[];
 
 // The child runs `start(child)` on the stack that the call gives it.
-long tallis_clone(const SystemCall& call, void (*start)(Thread&), Thread& child);
+long tallis_clone(const SystemCall& call, void (*start)(void*), void* child);
+extern const char tallis_cloned[];
 [[noreturn]] void tallis_switch_stack(Address stack, void (*start)(Thread&), Thread& thread);
 
 // Zeroes the word, after which the thread's memory may be reused, and ends the thread.
@@ -46,11 +47,14 @@ long tallis_clone(const SystemCall& call, void (*start)(Thread&), Thread& child)
                                        const stack_t* stack);
 extern const char tallis_signal_return[];
 
+// Turns alignment checks off, which the kernel leaves on, and goes to tallis_on_signal.
+extern const char tallis_signal_entry[];
+
 // Around a gate. From tallis_resuming to tallis_resumed, a signal handler may divert the thread to
 // tallis_resume_slowly.
 extern const char tallis_call_library[], tallis_library_return[];
 extern const char tallis_resuming[], tallis_resumed[], tallis_resume_slowly[];
-void tallis_on_library_call(Thread& thread);
+void tallis_on_library_call(Thread& thread, Address gate);
 bool tallis_on_library_return(Thread& thread);
 
 // Where libc's patched system calls lead.

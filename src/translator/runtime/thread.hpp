@@ -84,6 +84,10 @@ struct Thread : Slots {
     bool has_signal_stack = false;
     bool blocks_poke = false;  // as far as the program knows
     std::optional<siginfo_t> blocked_signal;
+    PokeGuard pokes;
+    bool refused_poke = false;
+    std::uint16_t pokes_seen = 0;
+    std::uint16_t record_pokes_seen = 0;
     std::atomic<bool> poked_in_call = false;
     std::uint64_t interrupted_flags = 0;  // those that tallis_leave_cache cannot save
     std::atomic<bool> runs_in_place = false;
@@ -102,6 +106,7 @@ struct Thread : Slots {
     Watch overflowing;
     SignalFrame* overflow_frame = nullptr;
 
+    bool asked_for_debugger = false;
     Mapping exec_arguments;  // a vfork child cannot unmap these once its exec has worked
 };
 
@@ -112,7 +117,7 @@ void publish(Thread& thread);
 void count(Thread& thread, Event event, std::int64_t amount);
 
 // For a thread that has arrived at a gate: the call into the library is not counted.
-void take_back_last_branch(Thread& thread);
+void take_back_branch_to(Thread& thread, Address gate);
 
 // A thread that is marked in the cache must look at its attention word before it relies on the
 // cache.

@@ -94,16 +94,23 @@ Thread* Threads::add(Mode mode, int process_id, ActionTable& actions) {
     return thread;
 }
 
-void Threads::ask_to_leave(Thread& thread) {
+// The kernel refuses a poke while the user has too many signals queued.
+bool Threads::ask_to_leave(Thread& thread) {
     thread.attention |= attention::changes;
-    for (Patience patience{1000}; thread.in_cache != 0; patience.wait()) {
-        if (poke(thread.process_id, thread.id) != -EAGAIN) return;
+    const auto is_in_cache = [&] { return thread.in_cache != 0; };
+    for (Patience patience{500};
+         is_in_cache() &&
+         thread.pokes.poke_if(is_in_cache, thread.process_id, thread.id) == -EAGAIN;) {
+        if (!patience.wait()) return false;
     }
+    return true;
 }
 
 void Threads::wait_until_out(Thread& thread) {
     for (Patience patience{100}; thread.in_cache != 0;) {
-        if (!patience.wait() && has_ended(thread)) thread.in_cache = 0;
+        if (patience.wait()) continue;
+        if (has_ended(thread)) thread.in_cache = 0;
+        if (thread.refused_poke) thread.refused_poke = !ask_to_leave(thread);
     }
 }
 

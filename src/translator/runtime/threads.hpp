@@ -22,14 +22,15 @@ public:
     void name(Thread& thread, int id) const;
 
     // Pokes the chosen threads, and waits until none of them is in the cache. They stay out until
-    // the lock is released.
+    // the lock is released. With `may_give_up`, one that cannot be poked is left where it is.
     template <typename Filter>
-    void hold(Filter is_chosen) const {
+    void hold(Filter is_chosen, bool may_give_up = false) const {
         for (Thread* thread : all_) {
-            if (is_chosen(*thread)) ask_to_leave(*thread);
+            if (is_chosen(*thread)) thread->refused_poke = !ask_to_leave(*thread);
         }
         for (Thread* thread : all_) {
-            if (is_chosen(*thread)) wait_until_out(*thread);
+            if (is_chosen(*thread) && !(may_give_up && thread->refused_poke))
+                wait_until_out(*thread);
         }
     }
     void hold_all() const {
@@ -37,7 +38,7 @@ public:
     }
 
 private:
-    static void ask_to_leave(Thread& thread);
+    static bool ask_to_leave(Thread& thread);
     static void wait_until_out(Thread& thread);
     Thread* find_unused();
 

@@ -6,7 +6,7 @@
 #include "translator/platform/program_memory.hpp"
 #include "translator/runtime/process.hpp"
 #include "translator/runtime/stubs.hpp"
-#include "translator/signals/handler.hpp"
+
 #include "translator/signals/poke.hpp"
 
 namespace tallis::translator {
@@ -26,7 +26,7 @@ constexpr SignalSet faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_b
 constexpr SignalSet always_caught = signal_bit(poke_signal) | signal_bit(SIGTRAP);
 
 Address our_handler() {
-    return address_of(&on_signal);
+    return address_of(tallis_signal_entry);
 }
 
 void set_in_kernel(int number, const Action& action) {

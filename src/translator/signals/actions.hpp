@@ -50,6 +50,8 @@ public:
     // The same, for a process that shares our memory and has its own actions in the kernel.
     long exchange_elsewhere(const SystemCall& call) const;
 
+    [[nodiscard]] bool is_ignored(int number) const { return action(number).is_ignored(); }
+
     // For delivering the signal now, which resets a one-shot action.
     Action take(int number);
 

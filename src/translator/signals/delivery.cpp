@@ -112,7 +112,7 @@ bool return_from_signal(Thread& thread) {
         force_segmentation_fault(thread, before, true);
         return true;
     }
-    thread.last_branch = last_branch::none;
+
     if (saved->stack.ss_sp != thread.signal_stack().ss_sp) {
         thread.program_stack.change(saved->stack, thread.context.stack());
     }

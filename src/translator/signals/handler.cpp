@@ -56,6 +56,13 @@ void take_back_from_native_step(Thread& thread, SignalFrame& frame) {
     divert_to_runtime(thread, context);
 }
 
+// By raise or abort, which must not return before the handler has run.
+bool is_raised_here(const Thread& thread, const SignalFrame& frame) {
+    return frame.info.si_code == SI_TKILL &&
+           frame.context.get(REG_RSI) == to_word(thread.id.load()) &&
+           frame.context.get(REG_RDX) == to_word(frame.info.si_signo);
+}
+
 void interrupt(Thread& thread, SignalFrame& frame) {
     SignalContext& context = frame.context;
     const Address pc = context.pc();
@@ -69,10 +76,13 @@ void interrupt(Thread& thread, SignalFrame& frame) {
     // The program has just set the trap flag, and the instruction that trapped is ours.
     const bool begins_tracing =
         in_cache && frame.info.si_signo == SIGTRAP && frame.info.si_code == TRAP_TRACE;
-    if (!is_poke(frame.info) && !begins_tracing) keep_for_delivery(thread, frame);
+    const bool is_misaligned =
+        in_cache && frame.info.si_signo == SIGBUS && frame.info.si_code == BUS_ADRALN;
+    if (!is_poke(frame.info) && !begins_tracing && !is_misaligned) keep_for_delivery(thread, frame);
 
     if (in_cache) {
-        thread.exit = {ExitReason::interrupted, cache.offset_of(pc)};
+        thread.exit = {is_misaligned ? ExitReason::misaligned : ExitReason::interrupted,
+                       cache.offset_of(pc)};
         divert_to_runtime(thread, context);
     } else if (is_between(pc, tallis_entering, tallis_entered)) {
         context.divert_to(reinterpret_cast<const void*>(&tallis_return_to_runtime));
@@ -88,7 +98,7 @@ void interrupt(Thread& thread, SignalFrame& frame) {
 
 }  // namespace
 
-void on_signal(int /*number*/, siginfo_t* /*info*/, void* raw_context) {
+void tallis_on_signal(int /*number*/, siginfo_t* /*info*/, void* raw_context) {
     auto& frame =
         *pointer_to<SignalFrame>(address_of(raw_context) - offsetof(SignalFrame, context));
     notice_native_fork();
@@ -105,6 +115,8 @@ void on_signal(int /*number*/, siginfo_t* /*info*/, void* raw_context) {
         take_back_from_native_step(*thread, frame);
     } else if (mode == Mode::library && is_fault(frame.info)) {
         note_problem(*thread, Problem::escaped);
+        deliver_natively(thread, frame);
+    } else if (mode == Mode::library && is_raised_here(*thread, frame)) {
         deliver_natively(thread, frame);
     } else {
         interrupt(*thread, frame);

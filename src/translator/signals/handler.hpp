@@ -7,6 +7,7 @@ namespace tallis::translator {
 
 // Runs with every signal blocked. In a translated thread it only notes the signal and steers the
 // thread into the runtime, which delivers it once the program's state is whole.
-void on_signal(int number, siginfo_t* info, void* raw_context);
+extern "C" [[gnu::visibility("hidden")]] void tallis_on_signal(int number, siginfo_t* info,
+                                                               void* raw_context);
 
 }  // namespace tallis::translator

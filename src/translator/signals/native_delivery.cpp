@@ -6,6 +6,7 @@
 #include "translator/runtime/process.hpp"
 #include "translator/runtime/stubs.hpp"
 #include "translator/signals/delivery.hpp"
+#include "translator/system/resumption.hpp"
 
 namespace tallis::translator {
 
@@ -15,15 +16,21 @@ std::optional<SystemCall> interrupted_call(const SignalContext& context, long nu
         std::int32_t number;
         std::uint16_t system_call;
     };
-    if (context.get(REG_RAX) != to_word(-long{EINTR})) return std::nullopt;
+    const auto result = static_cast<long>(context.get(REG_RAX));
+    const bool may_be_partial = result > 0 && number >= 0;
+    if (result != -EINTR && !may_be_partial) return std::nullopt;
     const std::optional<CallSite> site =
         read_from_program<CallSite>(context.pc() - sizeof(CallSite));
     if (!site || site->system_call != 0x050f) return std::nullopt;
-    if (site->move_to_eax == 0xb8) number = site->number;
+    if (site->move_to_eax == 0xb8) {
+        if (may_be_partial && site->number != number) return std::nullopt;
+        number = site->number;
+    }
     if (number < 0) return std::nullopt;
-    return SystemCall{number,
-                      {context.get(REG_RDI), context.get(REG_RSI), context.get(REG_RDX),
-                       context.get(REG_R10), context.get(REG_R8), context.get(REG_R9)}};
+    const SystemCall call{number,
+                          {context.get(REG_RDI), context.get(REG_RSI), context.get(REG_RDX),
+                           context.get(REG_R10), context.get(REG_R8), context.get(REG_R9)}};
+    return !may_be_partial || returns_partial_transfer(call) ? std::optional{call} : std::nullopt;
 }
 
 void deliver_natively(Thread* thread, SignalFrame& frame) {
@@ -48,7 +55,10 @@ void deliver_natively(Thread* thread, SignalFrame& frame) {
         placed = push_frame(frame, vector_state_of(frame),
                             action.has(SA_ONSTACK) ? &alternate : nullptr);
     }
-    if (thread != nullptr) thread->has_signal_stack = false;
+    if (thread != nullptr) {
+        thread->has_signal_stack = false;
+        thread->attention |= attention::changes;
+    }
     if (placed == nullptr) {
         siginfo_t fault{};
         fault.si_signo = SIGSEGV;

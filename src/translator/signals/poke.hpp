@@ -1,7 +1,9 @@
 // The signal that makes a thread leave the code cache, or join in counting.
 #pragma once
 
+#include <atomic>
 #include <csignal>
+#include <cstdint>
 
 #include "translator/platform/kernel.hpp"
 
@@ -31,5 +33,35 @@ inline long poke(int process, int thread) {
     info.si_errno = poke_mark;
     return send_signal(process, thread, info);
 }
+
+// Keeps a poke that was meant for a thread in the cache from cutting its next system call short.
+class PokeGuard {
+public:
+    // Pokes if `is_wanted()`, which the thread makes false before it calls wait_for_pokes.
+    template <typename Condition>
+    long poke_if(Condition is_wanted, int process, int thread) {
+        ++begun_;
+        const long result = is_wanted() ? poke(process, thread) : 0;
+        ++ended_;
+        return result;
+    }
+
+    // Each wait is a system call, on whose return the poke arrives.
+    void wait_for_pokes(std::uint16_t& seen) {
+        std::atomic_thread_fence(std::memory_order_seq_cst);
+        if (begun_ == seen) return;
+        seen = begun_;
+        Patience patience{100};
+        bool has_ended = false;
+        do {
+            has_ended = ended_ == begun_;
+        } while (patience.wait() && !has_ended);
+        if (!has_ended) ended_ = begun_.load();  // the sender was killed
+    }
+
+private:
+    std::atomic<std::uint16_t> begun_{};
+    std::atomic<std::uint16_t> ended_{};
+};
 
 }  // namespace tallis::translator

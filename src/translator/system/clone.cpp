@@ -89,7 +89,8 @@ void take_new_fs(Thread& thread, Address fs_of_runtime) {
     set_fs_base(thread.own_fs);
 }
 
-void start_child(Thread& child) {
+void start_child(void* data) {
+    Thread& child = *static_cast<Thread*>(data);
     take_new_fs(child, child.parent_fs);
     child.process_id = own_process_id();
     {
@@ -121,7 +122,7 @@ long share_memory(Thread& parent, Request& request, SignalSet mask) {
 
     const Address top = child->stack_top();
     const long result =
-        tallis_clone(request.with_stack({top - Thread::stack_size, top}), start_child, *child);
+        tallis_clone(request.with_stack({top - Thread::stack_size, top}), start_child, child);
     if (failed(result) || request.has(CLONE_VFORK)) {
         // A child that was killed in the cache must not keep a thread with the lock waiting.
         if (child->serial == serial) child->in_cache = 0;
@@ -139,7 +140,7 @@ long copy_memory(Thread& thread, Request& request) {
     std::optional<StableWorld>& stable = process().stable;
     const std::uint64_t child_seed = stable ? stable->next_random() : 0;
     std::unique_lock guard{process().lock()};
-    const long result = kernel(request.with_stack({}));
+    const long result = tallis_program_call(request.with_stack({}));
     if (result != 0) {
         if (failed(result) && record != nullptr) record->state = Record::State::finished;
         return result;
@@ -152,6 +153,7 @@ long copy_memory(Thread& thread, Request& request) {
     thread.record = record;
     thread.published = thread.lanes;
     thread.blocked_signal.reset();
+    thread.asked_for_debugger = false;
     process().threads().name(thread, own_thread_id());
     if (request.has(CLONE_CLEAR_SIGHAND)) thread.actions->adopt();
     if (record != nullptr) thread.actions->catch_fatal_signals();

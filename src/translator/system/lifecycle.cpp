@@ -28,7 +28,8 @@ public:
             wait_while_frozen(thread);
         }
         const std::lock_guard guard{process().lock()};
-        process().threads().hold([&](const Thread& other) { return are_siblings(thread, other); });
+        process().threads().hold([&](const Thread& other) { return are_siblings(thread, other); },
+                                 true);
     }
     Freeze(const Freeze&) = delete;
     Freeze& operator=(const Freeze&) = delete;
@@ -116,6 +117,8 @@ long execute_program(Thread& thread, const SystemCall& call) {
     }
 
     Launch launch{request_in(call), thread.exec_arguments};
+    if (thread.asked_for_debugger)
+        launch.decline(Problem::debugged);  // it would find only the launcher
     if (const long error = launch.prepare(*process().ledger(), *record, process().launcher)) {
         return error;
     }

@@ -3,6 +3,7 @@
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include <mutex>
@@ -18,10 +19,24 @@ AddressRange pages(std::uint64_t address, std::uint64_t size) {
     return {Address{address}, align_up(Address{address} + size, page_size)};
 }
 
+void note_if_writable(std::uint64_t file) {
+    struct stat status {};
+    if ((kernel(SYS_fcntl, file, F_GETFL) & O_ACCMODE) == O_RDWR &&
+        kernel(SYS_fstat, file, &status) == 0) {
+        process().code().areas().note_writable_file(status.st_ino);
+    }
+}
+
 void forget_code_under(const SystemCall& call) {
     const auto& arguments = call.arguments;
     const std::lock_guard guard{process().lock()};
     switch (call.number) {
+        case SYS_mmap:
+            if ((arguments[2] & PROT_EXEC) != 0 && (arguments[3] & MAP_ANONYMOUS) == 0)
+                note_if_writable(arguments[4]);
+            if ((arguments[3] & MAP_FIXED) != 0)
+                process().forget_code(pages(arguments[0], arguments[1]));
+            return;
         case SYS_shmat: {
             shmid_ds status{};
             kernel(SYS_shmctl, arguments[0], IPC_STAT, &status);
@@ -46,7 +61,7 @@ bool may_change_code(const SystemCall& call) {
     constexpr std::uint64_t discard_locked = 24;  // MADV_DONTNEED_LOCKED
     const auto& arguments = call.arguments;
     switch (call.number) {
-        case SYS_mmap: return (arguments[3] & MAP_FIXED) != 0;
+        case SYS_mmap: return (arguments[3] & MAP_FIXED) != 0 || (arguments[2] & PROT_EXEC) != 0;
         case SYS_madvise: return arguments[2] == MADV_DONTNEED || arguments[2] == discard_locked;
         case SYS_shmat: return (arguments[2] & SHM_REMAP) != 0;
         default: return std::ranges::count(memory_calls, call.number) != 0;

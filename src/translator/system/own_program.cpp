@@ -59,7 +59,7 @@ std::optional<long> redirect_own_program(SystemCall& call) {
     }
     if (const std::optional<std::size_t> path = followed_path(call);
         path && names_own_program(arguments[*path])) {
-        arguments[*path] = to_word(process().program.c_str());
+        arguments[*path] = to_word(process().program_file.c_str());
     }
     return std::nullopt;
 }

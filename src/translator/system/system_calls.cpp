@@ -2,6 +2,7 @@
 
 #include <asm/prctl.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 
 #include <cerrno>
 
@@ -12,18 +13,12 @@
 #include "translator/system/clone.hpp"
 #include "translator/system/lifecycle.hpp"
 #include "translator/system/memory_calls.hpp"
+#include "translator/system/memory_locking.hpp"
 #include "translator/system/own_program.hpp"
+#include "translator/system/sandbox.hpp"
 
 namespace tallis::translator {
 namespace {
-
-constexpr std::uint64_t instruction_size = 2;
-
-SystemCall call_in(const Context& context) {
-    using enum Register;
-    return {static_cast<int>(context[rax]),
-            {context[rdi], context[rsi], context[rdx], context[r10], context[r8], context[r9]}};
-}
 
 long segment_call(Context& context, const SystemCall& call) {
     constexpr std::uint64_t end_of_user_space = 0x7fff'ffff'f000;
@@ -65,6 +60,7 @@ long perform(Thread& thread, SystemCall call) {
     std::optional<StableWorld>& stable = process().stable;
     if (process().is_launched()) {
         if (const std::optional<long> result = redirect_own_program(call)) return *result;
+        if (installs_filter(call)) return install_filter(call);
     }
     if (stable) stable->place_mapping(call);
     if (may_change_code(call)) return change_memory(call, tallis_program_call);
@@ -76,6 +72,11 @@ long perform(Thread& thread, SystemCall call) {
         case SYS_rt_sigprocmask: return change_program_mask(thread, call);
         case SYS_sigaltstack: return change_alternate_stack(thread, call);
         case SYS_arch_prctl: return segment_call(thread.context, call);
+        case SYS_mlockall: return lock_program_memory(call);
+        case SYS_ptrace:
+            thread.asked_for_debugger =
+                thread.asked_for_debugger || call.arguments[0] == PTRACE_TRACEME;
+            return tallis_program_call(call);
         case SYS_prctl: return process_control(thread, call);
         case SYS_setuid:
         case SYS_setreuid:
@@ -100,25 +101,36 @@ void count_call(Thread& thread, std::int64_t amount) {
     publish(thread);
 }
 
-// Returns false if the call must be made again.
-bool try_call(Thread& thread, const SystemCall& call) {
-    if (call.number == SYS_rt_sigreturn) return return_from_signal(thread);
-    thread.poked_in_call.store(false, std::memory_order_relaxed);
-    const long result = perform(thread, call);
-    if (result == call_abandoned) return false;
-    if (result == -EINTR && thread.has_signal()) {
-        thread.waiting.temporary_mask = temporary_mask_of(call);
-    } else if (result == -EINTR && thread.poked_in_call) {
-        return false;
-    }
-    complete_system_call(thread.context, result);
-    return true;
+// Natively, it would not have woken the thread.
+bool was_woken_for_nothing(Thread& thread) {
+    return thread.has_signal() ? thread.actions->is_ignored(thread.waiting.info.si_signo)
+                               : thread.poked_in_call.load();
 }
 
 }  // namespace
 
+SystemCall call_in(const Context& context) {
+    using enum Register;
+    return {static_cast<int>(context[rax]),
+            {context[rdi], context[rsi], context[rdx], context[r10], context[r8], context[r9]}};
+}
+
+bool try_system_call(Thread& thread, const SystemCall& call) {
+    if (call.number == SYS_rt_sigreturn) return return_from_signal(thread);
+    thread.pokes.wait_for_pokes(thread.pokes_seen);
+    if (Record* record = thread.record) record->pokes.wait_for_pokes(thread.record_pokes_seen);
+    thread.poked_in_call.store(false, std::memory_order_relaxed);
+    const long result = perform(thread, call);
+    if (result == call_abandoned || (result == -EINTR && was_woken_for_nothing(thread)))
+        return false;
+    if (result == -EINTR && thread.has_signal())
+        thread.waiting.temporary_mask = temporary_mask_of(call);
+    complete_system_call(thread.context, result);
+    return true;
+}
+
 void complete_system_call(Context& context, long result) {
-    context.pc = context.pc + instruction_size;
+    context.pc = context.pc + system_call_size;
     context[Register::rax] = to_word(result);
     context[Register::rcx] = value_of(context.pc);
     context[Register::r11] = context.flags;
@@ -126,22 +138,7 @@ void complete_system_call(Context& context, long result) {
 
 void make_system_call(Thread& thread) {
     count_call(thread, 1);
-    if (!try_call(thread, call_in(thread.context))) count_call(thread, -1);
-}
-
-void resume_system_call(Thread& thread, long number) {
-    Context& context = thread.context;
-    context.pc = context.pc - instruction_size;
-    context[Register::rax] = to_word(number);
-    // For these the kernel has kept the time that is left. No sigreturn has made it forget.
-    SystemCall call = call_in(context);
-    const bool sleeps_for_a_time =
-        number == SYS_clock_nanosleep && (call.arguments[1] & TIMER_ABSTIME) == 0;
-    if (sleeps_for_a_time || number == SYS_nanosleep || number == SYS_poll ||
-        (number == SYS_futex && call.arguments[3] != 0)) {
-        call.number = SYS_restart_syscall;
-    }
-    try_call(thread, call);
+    if (!try_system_call(thread, call_in(thread.context))) count_call(thread, -1);
 }
 
 }  // namespace tallis::translator

@@ -5,12 +5,16 @@
 
 namespace tallis::translator {
 
+inline constexpr std::uint64_t system_call_size = 2;
+
 // With the thread's PC at the `syscall` instruction. Leaves it there, uncounted, if a signal must
 // be delivered first.
 void make_system_call(Thread& thread);
 
-// With the PC just after a call that our invitation interrupted: carries on with it.
-void resume_system_call(Thread& thread, long number);
+// The same, without counting it. Returns false if the call must be made again.
+bool try_system_call(Thread& thread, const SystemCall& call);
+
+SystemCall call_in(const Context& context);
 
 // The registers as they are after a system call returns.
 void complete_system_call(Context& context, long result);
