@@ -127,7 +127,8 @@ TEST(FakeCounter, AStuckBitFailsAndAKernelsLimitDoesNot) {
 TEST(FakeMsrDevice, EachCounterAndControlWordIsReadAtItsAddress) {
     const test::ScratchTree tree;
     std::string registers(0x300, '\0');
-    registers.replace(0xc2, 2, "\x21\x43");
+    registers[0xc2] = 0x21;
+    registers[0xc3] = 0x43;
     registers.replace(0x187, 3, std::string{"\xc0\0\x53", 3});
     tree.write("3/msr_safe", registers);
     pmc::Report report;

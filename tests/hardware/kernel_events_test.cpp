@@ -170,9 +170,8 @@ TEST_F(KernelEvents, ExactEventsShareNoSetWithASignalAndSeeOnlyItsReturnFromAnot
 TEST_F(KernelEvents, AClockSamplesTheRunningCode) {
     Counters counters{"cpu-clock"};
     std::atomic<int> in_loop = 0;
-    const auto loop = reinterpret_cast<std::uintptr_t>(run_instructions);
     counters.on_overflow(0, 1'000'000, [&](const Overflow& overflow) {
-        if (reinterpret_cast<std::uintptr_t>(overflow.address) - loop < 256) ++in_loop;
+        if (is_in_loop(overflow.address)) ++in_loop;
     });
     counters.start();
     for (int round = 0; round < 2000 && in_loop < 5; ++round) run_instructions(2'000'000);

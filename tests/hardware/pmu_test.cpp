@@ -1,6 +1,4 @@
-// A real PMU driver, through the C++ interface. The emulated machine must be right to the
-// instruction; silicon adds a few for each interrupt.
-#include <fcntl.h>
+// A real PMU driver, through the C++ interface.
 #include <sched.h>
 
 #include <atomic>
@@ -9,7 +7,7 @@
 #include <fstream>
 #include <thread>
 
-#include "hardware/needs.hpp"
+#include "hardware/counts.hpp"
 #include "support/matchers.hpp"
 #include "support/restrictions.hpp"
 #include "support/workloads.hpp"
@@ -20,25 +18,9 @@ namespace {
 using namespace test;
 using testing::HasSubstr;
 
-constexpr std::int64_t million = 1'000'000;
-
 struct Pmu : testing::Test {
     void SetUp() override { SKIP_IF(obstacle_to("perf:::instructions")); }
 };
-
-testing::Matcher<std::int64_t> between(std::int64_t least, std::int64_t most) {
-    return testing::AllOf(testing::Ge(least), testing::Le(most));
-}
-
-testing::Matcher<std::int64_t> exactly(std::int64_t count) {
-    const std::int64_t slack = in_emulator() ? 0 : 200 + count / 10'000;
-    return between(count - slack, count + slack);
-}
-
-// For a count that also holds a thread's start and end, or a process's.
-testing::Matcher<std::int64_t> a_little_over(std::int64_t count) {
-    return between(count, count + 200'000);
-}
 
 std::vector<std::int64_t> count_loop(Counters& counters, std::int64_t instructions) {
     std::vector<std::int64_t> values(counters.size());
@@ -62,11 +44,6 @@ std::vector<std::int64_t> added_by_loop(Counters& counters, std::int64_t instruc
 // Events of one name share a counter, unless they are in different braces or spelled differently.
 std::vector<std::string> separate_counters(std::size_t count) {
     return std::vector<std::string>(count, "{perf:::instructions}");
-}
-
-void work_here_and_in_a_thread() {
-    run_instructions(10 * million);
-    std::thread{run_instructions, 20 * million}.join();
 }
 
 TEST_F(Pmu, CountsAKnownLoopToTheInstruction) {
@@ -196,8 +173,7 @@ TEST_F(Pmu, OverflowComesOnceAPeriodInTheRunningCodeAndIsNotCounted) {
     std::atomic<int> in_loop = 0;
     counters.on_overflow(0, period, [&](const Overflow& overflow) {
         ++calls;
-        const auto loop = reinterpret_cast<std::uintptr_t>(run_instructions);
-        if (reinterpret_cast<std::uintptr_t>(overflow.address) - loop < 256) ++in_loop;
+        if (is_in_loop(overflow.address)) ++in_loop;
         run_instructions(million);
     });
     const auto values = count_loop(counters, length);

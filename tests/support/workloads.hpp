@@ -42,6 +42,12 @@ inline void fault_pages_in_kernel() {
 #endif
 }
 
+inline bool is_in_loop(const void* address) {
+    return reinterpret_cast<std::uintptr_t>(address) -
+               reinterpret_cast<std::uintptr_t>(run_instructions) <
+           256;
+}
+
 // Runs expectations in a forked child, which may give up privileges.
 template <typename Body>
 void in_child(Body body) {

@@ -32,8 +32,9 @@ target_include_directories(guest_gtest PRIVATE ${gtest}/googletest ${gtest}/goog
                            INTERFACE ${tallis_SOURCE_DIR}/tests)
 
 set(tests ${tallis_SOURCE_DIR}/tests/hardware)
-add_executable(hardware_test ${tests}/kernel_events_test.cpp ${tests}/pmc_test.cpp ${tests}/pmu_test.cpp)
-target_link_libraries(hardware_test PRIVATE tallis::tallis guest_gtest)
+add_executable(hardware_test ${tests}/kernel_events_test.cpp ${tests}/papi_pmu_test.cpp
+                             ${tests}/pmc_test.cpp ${tests}/pmu_test.cpp)
+target_link_libraries(hardware_test PRIVATE tallis::tallis PAPI::PAPI guest_gtest)
 add_executable(perf_source_test ${tests}/processor_table_test.cpp ${tests}/user_read_test.cpp)
 target_link_libraries(perf_source_test PRIVATE tallis_pmc guest_gtest)
 # Parsing GoogleTest's headers is most of each file's time.
@@ -54,4 +55,4 @@ add_executable(papi_read_cost papi_read_cost.c)
 target_compile_options(papi_read_cost PRIVATE -O2)
 target_link_libraries(papi_read_cost PRIVATE debian_papi)
 
-add_custom_target(guest DEPENDS papi_read_cost hardware_test perf_source_test spin tallis_command)
+add_custom_target(guest DEPENDS papi_7_0 papi_read_cost hardware_test perf_source_test spin tallis_command)

@@ -78,3 +78,15 @@ two_cpus() {
     test "$(wc -l < lines)" = 2
     expect '$1 < 3e6' -e instructions -C 0 taskset 2 spin 50000000
 }
+
+# Instructions are counted, not timed, so this gives the same figures on every run.
+read_cost() {
+    LD_LIBRARY_PATH=/debian papi_read_cost > theirs
+    papi_read_cost > ours
+    paste theirs ours | awk '{
+        print "instructions in PAPI_read of two events: in user mode, in both modes"
+        print "Debian:", $1, $2
+        print "Tallis:", $3, $4
+        exit !($3 > 0 && $3 < $1 && 2 * $4 <= $2)
+    }'
+}
