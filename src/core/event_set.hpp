@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/catalogue.hpp"
@@ -44,8 +45,8 @@ struct ThreadResults {
 // Members that are not noexcept may throw Error. A span of values has one for each event.
 class EventSet {
 public:
-    explicit EventSet(const Catalogue& catalogue, const SetOptions& options = {})
-        : catalogue_{catalogue}, options_{options} {}
+    explicit EventSet(const Catalogue& catalogue, SetOptions options = {})
+        : catalogue_{catalogue}, options_{std::move(options)} {}
     EventSet(const EventSet&) = delete;
     EventSet& operator=(const EventSet&) = delete;
     ~EventSet() { stop(); }

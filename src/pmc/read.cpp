@@ -47,6 +47,7 @@ void read_events(Report& report, std::string_view list, int cpu) {
     const std::vector<std::string_view> events = core::split_event_list(list);
     std::vector<perf_event_attr> attributes;
     std::deque<LiveCounter> counters;
+    attributes.reserve(events.size());
     for (const std::string_view event : events) attributes.push_back(attributes_for(event, cpu));
     for (const perf_event_attr& one : attributes)
         counters.emplace_back(one, counters.empty() ? nullptr : &counters.front());

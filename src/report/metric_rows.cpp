@@ -39,8 +39,8 @@ MetricRow work_out(const MetricFormula& formula, std::span<const Row* const> row
 }  // namespace
 
 void add_metrics(Summary& summary, std::span<const MetricFormula> formulas) {
-    std::map<Label, std::vector<const Row*>> places;
-    for (const Row& row : summary.totals) places[row.label].push_back(&row);
+    std::map<std::pair<std::string, int>, std::vector<const Row*>> places;
+    for (const Row& row : summary.totals) places[{row.label.cgroup, row.label.cpu}].push_back(&row);
     const Row elapsed = summary.elapsed();
     for (const MetricFormula& formula : formulas)
         for (const auto& [label, rows] : places)

@@ -38,7 +38,7 @@ struct Metric {
 struct Label {
     int cpu = -1;
     std::string cgroup;
-    auto operator<=>(const Label&) const = default;
+    bool operator==(const Label&) const = default;
 };
 
 struct Row {

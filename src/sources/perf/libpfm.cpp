@@ -12,34 +12,41 @@
 namespace tallis::sources::perf {
 namespace {
 
-class Library {
-public:
-    // Null if it is not installed. Its state is global, so a caller holds `lock`.
-    static const Library* load() {
-        static const Library library;
-        return library.ready_ ? &library : nullptr;
-    }
-    static inline std::mutex lock;
+// Its state is global, so a caller holds this.
+constinit std::mutex library_lock;
 
-private:
-    template <typename Function>
-    Function* find(const char* name) {
-        return handle_ != nullptr ? reinterpret_cast<Function*>(dlsym(handle_, name)) : nullptr;
-    }
-
-    void* handle_ = dlopen("libpfm.so.4", RTLD_LAZY | RTLD_LOCAL);
-    bool ready_ = handle_ != nullptr && find<decltype(pfm_initialize)>("pfm_initialize")() == 0;
-
-public:
-#define TALLIS_IMPORT(name) decltype(pfm_##name)* name = find<decltype(pfm_##name)>("pfm_" #name)
-    TALLIS_IMPORT(get_os_event_encoding);
-    TALLIS_IMPORT(get_event_info);
-    TALLIS_IMPORT(get_event_attr_info);
-    TALLIS_IMPORT(get_event_next);
-    TALLIS_IMPORT(get_pmu_info);
-    TALLIS_IMPORT(strerror);
-#undef TALLIS_IMPORT
+struct Library {
+    decltype(&pfm_get_os_event_encoding) get_os_event_encoding = nullptr;
+    decltype(&pfm_get_event_info) get_event_info = nullptr;
+    decltype(&pfm_get_event_attr_info) get_event_attr_info = nullptr;
+    decltype(&pfm_get_event_next) get_event_next = nullptr;
+    decltype(&pfm_get_pmu_info) get_pmu_info = nullptr;
+    decltype(&pfm_strerror) strerror = nullptr;
 };
+
+std::optional<Library> open_library() {
+    void* handle = dlopen("libpfm.so.4", RTLD_LAZY | RTLD_LOCAL);
+    if (handle == nullptr) return std::nullopt;
+    const auto find = [&]<typename Function>(Function& function, const char* name) {
+        function = reinterpret_cast<Function>(dlsym(handle, name));
+    };
+    decltype(&pfm_initialize) initialize = nullptr;
+    Library library;
+    find(initialize, "pfm_initialize");
+    find(library.get_os_event_encoding, "pfm_get_os_event_encoding");
+    find(library.get_event_info, "pfm_get_event_info");
+    find(library.get_event_attr_info, "pfm_get_event_attr_info");
+    find(library.get_event_next, "pfm_get_event_next");
+    find(library.get_pmu_info, "pfm_get_pmu_info");
+    find(library.strerror, "pfm_strerror");
+    return initialize() == PFM_SUCCESS ? std::optional{library} : std::nullopt;
+}
+
+// Null if it is not installed.
+const Library* loaded_library() {
+    static const std::optional<Library> library = open_library();
+    return library ? &*library : nullptr;
+}
 
 // Version 4.13 leaves the event code out of these, which makes them cycles or all slots.
 std::uint64_t mended(std::string name, std::uint64_t config) {
@@ -75,8 +82,8 @@ void add_names_of(const Library& library, const char* pmu, int index,
 }  // namespace
 
 std::optional<LibpfmEvent> find_in_libpfm(std::string_view name) {
-    const std::lock_guard guard{Library::lock};
-    const Library* library = Library::load();
+    const std::lock_guard guard{library_lock};
+    const Library* library = loaded_library();
     if (library == nullptr) return std::nullopt;
 
     const std::string text{name};
@@ -112,8 +119,8 @@ std::optional<LibpfmEvent> find_in_libpfm(std::string_view name) {
 }
 
 std::vector<std::string> libpfm_names() {
-    const std::lock_guard guard{Library::lock};
-    const Library* library = Library::load();
+    const std::lock_guard guard{library_lock};
+    const Library* library = loaded_library();
     std::vector<std::string> names;
     for (int id = PFM_PMU_NONE; library != nullptr && id < PFM_PMU_MAX; ++id) {
         pfm_pmu_info_t pmu{};

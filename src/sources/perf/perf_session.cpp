@@ -160,8 +160,8 @@ void PerfSession::sample(std::span<core::Sample> now) noexcept {
     std::fill(now.begin(), now.end(), core::Sample{});
     const bool in_counted_thread = opener_ == core::this_thread();
     // The PMU's groups are the last, and are read first, to see the least of the others' reading.
-    for (auto group = groups_.rbegin(); group != groups_.rend(); ++group)
-        group->add_to(now, in_counted_thread);
+    for (std::size_t left = groups_.size(); left > 0; --left)
+        groups_[left - 1].add_to(now, in_counted_thread);
     if (!throttled_) return;
     for (const Group& group : groups_) {
         if (group.plan().runs_on) continue;

@@ -106,8 +106,8 @@ private:
 
 class UsageSession final : public core::FreeRunningSession {
 public:
-    UsageSession(std::span<const core::NativeEvent> events, const core::Target& target)
-        : FreeRunningSession{events.size()}, target_{target} {
+    UsageSession(std::span<const core::NativeEvent> events, core::Target target)
+        : FreeRunningSession{events.size()}, target_{std::move(target)} {
         for (const core::NativeEvent& event : events) {
             quantities_.push_back(event.code.kind);
             needs_usage_ = needs_usage_ || event.code.kind != duration;
