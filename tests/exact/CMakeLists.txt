@@ -41,8 +41,8 @@ exact_program(forbid_new_code EXECUTABLE SOURCES programs/forbid_new_code.c)
 exact_program(case_runner OBJECT SOURCES cases/case.c cases/generated_code.c)
 exact_program(case_bodies OBJECT COMPILE $<$<COMPILE_LANGUAGE:CXX>:-fnon-call-exceptions>
               SOURCES cases/code_changes.c cases/faults.c cases/identity.c cases/interruptions.c
-                      cases/processes.c cases/segments.c cases/signals.c cases/threads.c
-                      cases/unwinding.cpp)
+                      cases/limits.c cases/processes.c cases/segments.c cases/signals.c
+                      cases/threads.c cases/unwinding.cpp)
 exact_program(plugin_loader OBJECT SOURCES cases/plugin_loader.c)
 foreach(version 1 2)
     exact_program(plugin_${version} MODULE SOURCES cases/plugin.c COMPILE -DVERSION=${version})
@@ -57,7 +57,8 @@ exact_program(wrap_in_region MODULE SOURCES regions/wrap_in_region.c LINK tallis
 exact_program(region_runner OBJECT SOURCES regions/region.c LINK tallis::tallis)
 set(regions exact_case_runner exact_region_runner tallis::tallis)
 exact_program(regions EXECUTABLE COMPILE -fopenmp LINK ${regions} exact_plugin_loader -fopenmp
-              SOURCES regions/changes.c regions/overflow.c regions/scopes.c regions/sets.c)
+              SOURCES regions/changes.c regions/overflow.c regions/races.c regions/scopes.c
+                      regions/sets.c)
 
 function(exact_linkage name compile link)
     exact_program(linkage_${name} EXECUTABLE SOURCES regions/linkage.c COMPILE ${compile}
@@ -77,7 +78,7 @@ function(exact_test name module selection labels)
 endfunction()
 
 set(with_slow_tests fixed_paths outside_suites random_programs real_programs transparency)
-foreach(module commands conventions regions ${with_slow_tests})
+foreach(module commands conventions other_tools regions ${with_slow_tests})
     exact_test(${module} ${module} "not slow" exact)
 endforeach()
 foreach(module ${with_slow_tests})

@@ -27,7 +27,7 @@ REAL_PROGRAMS = [
         ("tr", "a-z", "A-Z"),
         ("sort", "--parallel=1", "-S1M"),
         ("sed", "-E", r"s/([a-z]+) ([A-Z]+)/\2 \1/"),
-        ("xz", "-c", "-0", "-T1"),
+        ("xz", "-c", "-0", "-T1", str(SOURCES / "programs/prelude.s")),  # it would poll a pipe
         ("mawk", "{ sum += length($0) / NR } END { print sqrt(sum) }"),
     ]),
 ]
@@ -82,6 +82,16 @@ def test_start_up_is_counted(program, settings):
     assert_same(run, stepped_command(command, b""), LAYOUT_FREE_EVENTS)
 
 
+@pytest.fixture
+def fixed_addresses():
+    personality, no_randomising = ctypes.CDLL(None).personality, 0x0040000
+    previous = personality(no_randomising)
+    if previous == -1:
+        pytest.skip("address randomisation cannot be turned off here")
+    yield
+    personality(previous)
+
+
 def extra_work(count):
     """What more input adds. Start-up depends on the layout, which the launcher changes."""
     short, long = count(TEXT[:100]), count(TEXT)
@@ -93,25 +103,15 @@ def stepped_extra_work(command, padding=0):
 
 
 @pytest.mark.parametrize("command", REAL_PROGRAMS[:2])
-def test_real_command(command, settings):
+def test_real_command(command, settings, fixed_addresses):
     counted = extra_work(lambda stdin: as_command(located(command), settings, stdin=stdin))
     assert counted == stepped_extra_work(command)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("command", REAL_PROGRAMS[:2])
-def test_oracle_finds_extra_work_independent_of_the_layout(command):
+def test_oracle_finds_extra_work_independent_of_the_layout(command, fixed_addresses):
     assert stepped_extra_work(command, 1000) == stepped_extra_work(command)
-
-
-@pytest.fixture
-def fixed_addresses():
-    personality, no_randomising = ctypes.CDLL(None).personality, 0x0040000
-    previous = personality(no_randomising)
-    if previous == -1:
-        pytest.skip("address randomisation cannot be turned off here")
-    yield
-    personality(previous)
 
 
 @pytest.mark.parametrize("command", REAL_PROGRAMS)

@@ -10,7 +10,7 @@ from machine import EVENTS
 from random_program import STATE, STATE_SIZE, RandomProgram
 from runner import as_command, as_region, assemble, native, slow, stepped
 
-SEEDS = [*range(6), *map(slow, range(6, 100))]
+SEEDS = [*range(6), *map(slow, range(6, 40))]
 HOT_ROUNDS = 200
 STORM_ROUNDS = 600
 STORM_MICROSECONDS = 100

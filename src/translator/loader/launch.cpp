@@ -72,6 +72,13 @@ std::optional<std::span<const char* const>> vector_in_program(Address address) {
     return std::nullopt;
 }
 
+// One width, so that the number does not move the program's stack from run to run.
+Text<16> padded(long number) {
+    constexpr std::string_view zeros{"0000000000"};
+    const Text<16> digits{number};
+    return Text<16>{zeros.substr(digits.view().size()), digits.view()};
+}
+
 bool needs_disguise(std::string_view entry) {
     return !entry.empty() && steers_libc(entry.front(), entry.substr(1));
 }
@@ -183,9 +190,9 @@ long Launch::prepare(Ledger& ledger, const Record& record, const Path& launcher)
     if (is_followed() && !can_execute(launcher.c_str())) problem_ = Problem::no_launcher;
     if (is_followed()) {
         handover_ = decltype(handover_){handover_variable,
-                                        ledger.identifier(),
+                                        padded(ledger.identifier()).view(),
                                         ",",
-                                        &record - ledger.records().data(),
+                                        padded(&record - ledger.records().data()).view(),
                                         ",",
                                         program_->descriptor(),
                                         ",",

@@ -32,8 +32,8 @@ Process::Process(const Settings& settings, bool is_launched, Address cache_hint)
       cache_{plan_, settings.cache_capacity, cache_hint} {}
 
 Problem Process::create(const Settings& settings, bool is_launched, Address cache_hint) {
-    Mapping memory{sizeof(Process)};
-    if (!memory.is_mapped()) return Problem::out_of_memory;
+    // Static, so that leak checkers find what Xbyak has allocated.
+    alignas(Process) static std::array<std::byte, sizeof(Process)> memory;
     auto* created = new (memory.data()) Process{settings, is_launched, cache_hint};
     if (!created->cache_.is_mapped() || !created->threads_.is_mapped() ||
         !created->code_.is_mapped() || !created->unforked_page_.is_mapped()) {
@@ -41,7 +41,7 @@ Problem Process::create(const Settings& settings, bool is_launched, Address cach
         const Problem problem = check_machine();
         return problem == Problem::none ? Problem::out_of_memory : problem;
     }
-    memory.release();
+
     std::construct_at(created->unforked_);
     kernel(SYS_madvise, created->unforked_, page_size, MADV_WIPEONFORK);
     created->builder_.emplace(created->cache_, created->code_);

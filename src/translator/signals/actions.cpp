@@ -22,8 +22,9 @@ constexpr SignalSet uncatchable = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
 constexpr SignalSet faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) |
                              signal_bit(SIGFPE) | signal_bit(SIGTRAP);
 
-// We need the trap to run an instruction in place.
-constexpr SignalSet always_caught = signal_bit(poke_signal) | signal_bit(SIGTRAP);
+// We need the trap to run an instruction in place, and our own checks may be misaligned.
+constexpr SignalSet always_caught =
+    signal_bit(poke_signal) | signal_bit(SIGTRAP) | signal_bit(SIGBUS);
 
 Address our_handler() {
     return address_of(tallis_signal_entry);

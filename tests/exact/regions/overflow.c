@@ -1,5 +1,6 @@
 // Handlers that are called every so many occurrences of an event.
 #include <execinfo.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -139,4 +140,38 @@ CASE(a_storm_loses_no_overflow) {
     set_timer(0, 0);
     CHECK(calls[0] == runs * rounds / 50);
     CHECK_COUNT(set, 0, runs * rounds);
+}
+
+static volatile int raised;
+
+static void note_raise(int number, siginfo_t* info, void* context) {
+    ++raised;
+}
+
+static void raise_and_check(tallis_set* set, size_t index, void* address, void* context,
+                            void* data) {
+    raise(SIGUSR1);
+    CHECK(raised == ++calls[0]);
+}
+
+CASE(a_period_runs_on_across_stops_and_a_handler_may_raise) {
+    handle(SIGUSR1, note_raise, 0);
+    tallis_set* set = overflowing_set(WITNESS_EVENT, 1000, raise_and_check);
+    for (int time = 0; time < 100; ++time) {
+        start(set);
+        take_roots(406);
+        stop(set);
+    }
+    witnessed(40600);
+    CHECK(calls[0] == 40);
+}
+
+// Prints what the count missed, if anything.
+CASE(helper_counts_roots) {
+    tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_THREAD);
+    start(set);
+    take_roots(10);
+    stop(set);
+    int64_t value = 0;
+    if (tallis_read(set, &value, 1) != TALLIS_OK) dprintf(1, "%s\n", tallis_error(set));
 }
