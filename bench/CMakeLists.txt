@@ -16,3 +16,5 @@ foreach(program fib matmul mix)
     target_link_libraries(bench_${program} PRIVATE tallis_options)
     add_dependencies(bench bench_${program})
 endforeach()
+
+add_subdirectory(papi)

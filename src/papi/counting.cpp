@@ -37,10 +37,14 @@ using namespace tallis::papi;
 
 TALLIS_GATE int PAPI_start(int set) {
     TALLIS_LIBRARY_CALL;
-    return on_set(set, [](tallis_set* core, std::size_t /*size*/) {
+    const int result = on_set(set, [](tallis_set* core, std::size_t /*size*/) {
         if (tallis_is_running(core) == 0) tallis_reset(core);
         return tallis_start(core);
     });
+    // A failed start spoils every later count until the core's set is stopped.
+    if (result != PAPI_OK && result != PAPI_EISRUN && result != PAPI_ENOEVST) [[unlikely]]
+        tallis_stop(find_set(set)->core.get());
+    return result;
 }
 
 TALLIS_GATE int PAPI_stop(int set, long long* values) {

@@ -137,8 +137,6 @@ ROUTINE(perror, PERROR, (const char* prefix, Length length),
 ROUTINE(thread_init, THREAD_INIT, (unsigned long (*identify)(), int& result),
         result = PAPI_thread_init(identify));
 ROUTINE(thread_id, THREAD_ID, (unsigned long& id), id = PAPI_thread_id());
-// PAPI exports this misspelling too.
-ROUTINE(unregster_thread, UNREGSTER_THREAD, (int& result), result = PAPI_unregister_thread());
 
 ROUTINE(enum_event, ENUM_EVENT, (int* code, const int& modifier, int& result),
         result = PAPI_enum_event(code, modifier));
@@ -249,3 +247,12 @@ ROUTINE(get_dev_attr, GET_DEV_ATTR,
         (int& /*handle*/, const int& device, const PAPI_dev_attr_e& attribute, int* value,
          char* /*text*/, int& result),
         result = PAPI_get_dev_attr(nullptr, device, attribute, value));
+
+// PAPI exports these misspellings, so a binary may need them.
+ROUTINE(unregster_thread, UNREGSTER_THREAD, (int& result), result = PAPI_unregister_thread());
+#define MIXED_CASE(lower)                             \
+    extern "C" __attribute__((alias("papif_" #lower), \
+                              visibility("default"))) decltype(papif_##lower) PAPIF_##lower
+MIXED_CASE(num_cmp_hwctrs);
+MIXED_CASE(num_hwctrs);
+MIXED_CASE(unlock);

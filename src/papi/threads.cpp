@@ -30,7 +30,7 @@ constinit thread_local unsigned own_epoch = 0;
 
 unsigned long own_id() {
     const auto identify = identify_thread.load();
-    return identify != nullptr ? identify() : static_cast<unsigned long>(getpid());
+    return identify != nullptr ? identify() : static_cast<unsigned long>(gettid());
 }
 
 // Takes no lock after a thread's first call, so that a handler can find its data.

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Merges the files that PAPI's high-level calls wrote into papi.json, and prints it."""
+"""Merges the files that PAPI's high-level calls wrote into papi_sum.json or papi.json."""
 
 import argparse
 import json
@@ -141,16 +141,17 @@ def main() -> None:
     parser.add_argument("--notation", choices=["derived", "raw"], default="derived",
                         help="with seconds, IPC and rates, or as counted (%(default)s)")
     options = parser.parse_args()
-    merge = summary if options.type == "summary" else detail
+    merge = detail if options.type == "detail" else summary
+    target = "papi.json" if options.type == "detail" else "papi_sum.json"
     try:
         text = json.dumps(merge(load(options.source), options.notation == "raw"), indent=4)
         print(text)
-        Path("papi.json").write_text(text + "\n")
+        Path(target).write_text(text + "\n")
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         sys.exit(f"{options.source} holds a file that is no high-level report ({error!r}). "
                  "Fix: move it away.")
     except OSError as error:
-        sys.exit(f"Cannot write papi.json: {error}. Fix: run this in a folder that is yours.")
+        sys.exit(f"Cannot write {target}: {error}. Fix: run this in a folder that is yours.")
 
 
 if __name__ == "__main__":
