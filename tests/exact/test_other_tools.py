@@ -77,3 +77,11 @@ def test_a_daemon_outlives_the_job(tmp_path):
         while not (tmp_path / "ran").exists():
             assert time.monotonic() < deadline
             time.sleep(0.01)
+
+
+def test_code_that_cannot_be_decoded_runs_and_the_count_says_so():
+    run = as_command([BUILT / "cases", "helper_calls_the_vsyscall_page"], events=[WITNESS])
+    if run.status == 77:
+        pytest.skip(run.errors)
+    check_passed(run)
+    assert run.counts == {WITNESS: None} and "decoder" in run.errors

@@ -138,3 +138,9 @@ CASE(helper_a_filter_judges_the_programs_calls_alone) {
     CHECK(run_in_child(keep_to_the_filter) == 0);
     CHECK(died_of(run_in_child(break_the_filter), SIGSYS));
 }
+
+// The page can be executed and not read, so its instructions are unknown to us.
+CASE(helper_calls_the_vsyscall_page) {
+    if (system("grep -qF '[vsyscall]' /proc/self/maps") != 0) skip("there is no vsyscall page");
+    CHECK(((long (*)(long*))0xffffffffff600400)(NULL) > 0);
+}
