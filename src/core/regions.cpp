@@ -30,8 +30,8 @@ void RegionStack::spoil() {
 }
 
 Visit* RegionStack::find(std::string_view name) {
-    for (auto visit = open_.rbegin(); visit != open_.rend(); ++visit)
-        if (visit->name == name) return &*visit;
+    for (std::size_t depth = open_.size(); depth > 0; --depth)
+        if (open_[depth - 1].name == name) return &open_[depth - 1];
     return nullptr;
 }
 

@@ -128,7 +128,8 @@ TALLIS_GATE int PAPI_unregister_thread() {
 TALLIS_GATE int PAPI_list_threads(unsigned long* ids, int* count) {
     return guarded([=] {
         require(count != nullptr, PAPI_EINVAL);
-        PAPI_all_thr_spec_t list{*count, ids, nullptr};
+        PAPI_all_thr_spec_t list{.num = *count};
+        list.id = ids;
         list_threads(list, 0);
         *count = list.num;
     });

@@ -137,10 +137,10 @@ private:
     [[nodiscard]] bool applies(std::span<const std::string> fields) const {
         for (const std::string& pmu : pmus_) {
             if (same_name(pmu, "perf") || same_name(pmu, "exact")) return true;
+            const std::string prefix = pmu + "::";
             for (const std::string& term :
                  fields.subspan(std::min<std::size_t>(3, fields.size()))) {
-                const std::string name = term.starts_with(pmu + "::") ? term : pmu + "::" + term;
-                if (is_countable(name)) return true;
+                if (is_countable(term.starts_with(prefix) ? term : prefix + term)) return true;
             }
         }
         return pmus_.empty();
@@ -167,19 +167,26 @@ int load_user_events(const char* path) {
     };
     std::string line(longest_line + 1, '\0');
     for (; faults < most_faults && file.getline(line.data(), std::ssize(line)); ++number) {
-        try {
-            reader.read({line.data(), static_cast<std::size_t>(file.gcount()) - !file.eof()});
-        } catch (const Failure& failure) {
-            complain(failure.code, failure.what());
-        } catch (const std::runtime_error& failure) {
-            complain(PAPI_EINVAL, failure.what());
+        std::string_view rest{line.data(), static_cast<std::size_t>(file.gcount()) - !file.eof()};
+        // A carriage return ends a line too.
+        while (!rest.empty() && faults < most_faults) {
+            const std::string_view one = rest.substr(0, rest.find('\r'));
+            rest.remove_prefix(std::min(one.size() + 1, rest.size()));
+            try {
+                reader.read(one);
+            } catch (const Failure& failure) {
+                complain(failure.code, failure.what());
+            } catch (const std::runtime_error& failure) {
+                complain(PAPI_EINVAL, failure.what());
+            }
+            if (!rest.empty()) ++number;
         }
     }
     if (!file.is_open() || file.bad()) {
         complain(PAPI_ESYS, std::string{"cannot read the user-defined events: "} +
                                 std::strerror(file.is_open() ? errno : open_error) +
                                 ". Fix: name a readable file in PAPI_USER_EVENTS_FILE.");
-    } else if (!file.eof()) {
+    } else if (!file.eof() || faults == most_faults) {
         complain(PAPI_EINVAL, faults < most_faults
                                   ? "the line is over 65536 bytes. Fix: write one event a line."
                                   : "the rest was not read. Fix: correct the lines above.");

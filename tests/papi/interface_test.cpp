@@ -265,6 +265,7 @@ TEST_F(Papi, KeepsEachThreadsDataAndLocks) {
     std::array<int, 3> data{};
     int total = 0;
     std::vector<std::jthread> threads;
+    threads.reserve(data.size());
     for (int& own : data) {
         threads.emplace_back([&] {
             EXPECT_EQ(PAPI_set_thr_specific(PAPI_USR1_TLS, &own), PAPI_OK);

@@ -30,7 +30,7 @@ TEST_F(Papi, AUserEventsFileMayBeUntidy) {
         define_events(
             "\xEF\xBB\xBF# it's a comment\r\n\r\n,,,\r\n"
             " event , \"SUM\" , derived_postfix , n0 | N1 | + , Minor-Faults ,MAJOR_FAULTS,,\r\n"
-            "EVENT,LAST,NOT_DERIVED,SUM"),
+            "# an old line end\rEVENT,LAST,NOT_DERIVED,SUM"),
         "");
     EXPECT_STREQ(info_of(code_of("LAST")).derived, "DERIVED_ADD");
 }

@@ -71,6 +71,17 @@ void print_row(const Info& event, bool with_availability) {
     fmt::print("{}\n", event.count != 0 ? fmt::format(" ({})", event.note) : "");
 }
 
+void print_columns(int mask, bool detailed, bool only_available) {
+    print_section(mask == PAPI_UE_MASK ? "  User Defined Events" : "  PAPI Preset Events");
+    if (detailed)
+        fmt::print(
+            "Symbol       Event Code Count   |Short Description|\n |Long Description|\n"
+            " |Developer's Notes|\n |Derived|\n |PostFix|\n Native Code[n]: <hex> |name|\n");
+    else
+        fmt::print("    Name        Code    {}Deriv Description (Note)\n",
+                   only_available ? "" : "Avail ");
+}
+
 unsigned chosen_classes(Arguments& arguments) {
     // In the order of their bits.
     constexpr std::array options{"--msc",   "--ins", "--idl", "--br", "--cnd", "--mem",
@@ -150,14 +161,7 @@ void avail(Arguments& arguments) {
     int derived = 0;
     for (const int mask : {PAPI_PRESET_MASK, PAPI_UE_MASK}) {
         if (int first = mask; PAPI_enum_event(&first, PAPI_ENUM_FIRST) != PAPI_OK) continue;
-        print_section(mask == PAPI_UE_MASK ? "  User Defined Events" : "  PAPI Preset Events");
-        if (detailed)
-            fmt::print(
-                "Symbol       Event Code Count   |Short Description|\n |Long Description|\n"
-                " |Developer's Notes|\n |Derived|\n |PostFix|\n Native Code[n]: <hex> |name|\n");
-        else
-            fmt::print("    Name        Code    {}Deriv Description (Note)\n",
-                       only_available ? "" : "Avail ");
+        print_columns(mask, detailed, only_available);
         for_each_event(mask, [&](const Info& event) {
             if (classes != 0 && (event.event_type & classes) == 0) return;
             const bool counts = tries ? fits(set, event) : event.count != 0;
