@@ -63,7 +63,7 @@ class Subject:
         if (form, rounds) not in self.stepped:
             run = stepped([self.programs[form]], region=form is as_region,
                           stdin=request_for(rounds))
-            assert state_of(run) == self.native_state(form, rounds), "the oracle changed the program"
+            assert state_of(run) == self.native_state(form, rounds), "stepping changed it"
             self.stepped[form, rounds] = run.counts
         return self.stepped[form, rounds]
 
