@@ -11,7 +11,8 @@
 #include "translator/runtime/process.hpp"
 #include "translator/runtime/stubs.hpp"
 
-// NOLINTNEXTLINE(modernize-avoid-c-arrays): the linker's bounds of this module's code
+// The linker defines these around the launcher's code.
+// NOLINTNEXTLINE(modernize-avoid-c-arrays,readability-identifier-naming)
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
 
 namespace tallis::translator {
