@@ -20,7 +20,7 @@ namespace {
 
 // What was chosen at the first call. A forked child keeps it.
 struct Plan {
-    bool off = core::same_name(setting("PAPI_EVENTS"), "NONE");
+    bool off = regions_are_off();
     std::vector<RegionEvent> events = off ? std::vector<RegionEvent>{} : choose_region_events();
     std::string folder = off ? "" : prepare_report_folder();
 

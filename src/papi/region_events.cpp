@@ -37,14 +37,22 @@ private:
     CoreSet trial_ = new_region_set();
 };
 
-// As a line of a job script may leave it, with its quotes.
+// As a line of a job script may leave it, with its quotes. Those of "A","B" are not one pair.
 std::string_view unquoted(std::string_view text) {
-    const bool quoted = text.size() > 1 && text.front() == text.back() &&
+    const bool quoted = text.size() > 1 && text.find(text.front(), 1) == text.size() - 1 &&
                         (text.front() == '"' || text.front() == '\'');
     return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
+std::string_view events_setting() {
+    return core::trimmed(unquoted(setting("PAPI_EVENTS")));
+}
+
 }  // namespace
+
+bool regions_are_off() {
+    return core::same_name(events_setting(), "NONE");
+}
 
 CoreSet new_region_set() {
     CoreSet set;
@@ -54,7 +62,7 @@ CoreSet new_region_set() {
 
 std::vector<RegionEvent> choose_region_events() {
     Choice choice;
-    const auto asked = core::split_event_list(unquoted(setting("PAPI_EVENTS")));
+    const auto asked = core::split_event_list(events_setting());
     for (const std::string_view name : asked) {
         try {
             choice.add(unquoted(name));

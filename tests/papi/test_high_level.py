@@ -64,8 +64,15 @@ def test_an_unavailable_event_gets_one_message(record, event):
     assert list(report["event_definitions"]) == ["PAPI_DP_OPS"]
 
 
-def test_none_turns_it_off(record):
-    assert record(PAPI_EVENTS="NONE") == ([], "")
+@pytest.mark.parametrize("events", ['"PAPI_DP_OPS","PAPI_FP_OPS"', "'PAPI_DP_OPS', 'PAPI_FP_OPS'"])
+def test_each_event_may_have_its_own_quotes(record, events):
+    [report], errors = record(PAPI_EVENTS=events)
+    assert errors == "" and list(report["event_definitions"]) == ["PAPI_DP_OPS", "PAPI_FP_OPS"]
+
+
+@pytest.mark.parametrize("none", ["NONE", '"NONE"', " ' none '\r"])
+def test_none_turns_it_off(record, none):
+    assert record(PAPI_EVENTS=none) == ([], "")
 
 
 def test_a_user_defined_event(record, tmp_path):
