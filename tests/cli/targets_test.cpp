@@ -107,6 +107,10 @@ TEST(Details, AddCacheEventsLevelByLevel) {
     EXPECT_EQ(rows_of(shell("tallis stat -x, -e task-clock -ddd true")).size(), 13);
 }
 
+TEST(StartUp, NoLibraryIsLoadedFromTheCurrentFolder) {
+    EXPECT_EQ(shell("echo junk > libm.so.6; tallis --version").wait_status, 0);
+}
+
 TEST(TargetOptions, BadInputNamesItsCause) {
     for (const auto& [arguments, cause] : {std::pair{"stat -p 999999999", "no process 999999999"},
                                            {"stat -p 1-9", "--pid is '1-9'"},
