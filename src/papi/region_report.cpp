@@ -10,8 +10,10 @@
 #include <cstring>
 #include <ctime>
 #include <optional>
+#include <sstream>
 
 #include "core/event_name.hpp"
+#include "core/text.hpp"
 #include "papi/components.hpp"
 #include "papi/machine.hpp"
 #include "report/json_string.hpp"
@@ -164,6 +166,26 @@ bool save(const std::string& folder, const RegionReport& report) {
     return false;
 }
 
+// No rank of this run can have written to the folder before the launcher, our parent, started.
+bool predates_launcher(const std::string& folder) {
+    constexpr int fields_before_start = 19;
+    constexpr std::time_t clock_skew = 5;  // between this machine and a file server
+    const std::string status =
+        core::read_file("/proc/" + std::to_string(getppid()) + "/stat").value_or("");
+    std::istringstream fields{status.substr(status.rfind(')') + 1)};
+    std::string skipped;
+    for (int field = 0; field < fields_before_start; ++field) fields >> skipped;
+    long start_ticks = 0;
+    timespec uptime{};
+    struct stat file {};
+    if (!(fields >> start_ticks) || clock_gettime(CLOCK_BOOTTIME, &uptime) != 0 ||
+        stat(folder.c_str(), &file) != 0) {
+        return false;
+    }
+    const std::time_t age = uptime.tv_sec - start_ticks / sysconf(_SC_CLK_TCK);
+    return file.st_mtime < std::time(nullptr) - age - clock_skew;
+}
+
 }  // namespace
 
 std::string prepare_report_folder() {
@@ -174,8 +196,10 @@ std::string prepare_report_folder() {
     folder += folder.ends_with('/') ? "papi_hl_output" : "/papi_hl_output";
     // A rank's folder may already hold the files of faster ranks of this run, but not its own.
     const std::optional<int> rank = launcher_rank();
-    if (access((rank ? file_of(folder, *rank) : folder + '/').c_str(), F_OK) == 0)
+    if (access((rank ? file_of(folder, *rank) : folder + '/').c_str(), F_OK) == 0 ||
+        predates_launcher(folder)) {
         set_aside(folder);
+    }
     return folder;
 }
 

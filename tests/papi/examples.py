@@ -6,6 +6,7 @@ It fails if a test that passes on PAPI, or that needs only exact events, does no
 
 import argparse
 import collections
+import contextlib
 import os
 import re
 import shutil
@@ -69,9 +70,12 @@ def verdict_of(program, prefix, seconds):
         try:
             process.wait(seconds)
         except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
             return "timed out"
+        finally:
+            # The attach tests leave stopped children.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
     printed = re.findall("FAILED|SKIPPED|PASSED", log.read_text(errors="replace"))
     if process.returncode < 0:
         return "crashed"

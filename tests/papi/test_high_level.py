@@ -1,6 +1,7 @@
 """The high-level calls, their variables and their files."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -108,6 +109,15 @@ def test_ranks_share_a_folder_and_an_older_run_is_kept(record, tmp_path):
     folders = list(tmp_path.glob("new/place/papi_hl_output*"))
     assert [sorted(file.name for file in folder.iterdir()) for folder in folders] == [
         ["rank_000000.json", "rank_000012.json"]] * 3
+
+
+def test_a_folder_older_than_the_launcher_is_set_aside(record, tmp_path):
+    record(PAPI_OUTPUT_DIRECTORY="place", PMI_RANK=7)
+    folder = tmp_path / "place/papi_hl_output"
+    os.utime(folder, (1, 1))
+    record(PAPI_OUTPUT_DIRECTORY="place", PMI_RANK=0)
+    assert [file.name for file in folder.iterdir()] == ["rank_000000.json"]
+    assert len(list(tmp_path.glob("place/*/rank_000007.json"))) == 1
 
 
 def test_a_report_that_cannot_be_saved_is_printed(record):
