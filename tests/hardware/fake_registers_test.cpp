@@ -38,6 +38,13 @@ TEST_F(FakePage, AFixedCounterKeepsItsFlag) {
     EXPECT_EQ(read([](std::uint32_t number) { return number; }), 0x4000'0001);
 }
 
+#if defined(__x86_64__)
+TEST_F(FakePage, TopDownSharesAreNotTakenForACount) {
+    page.index = (1U << 29U) + 1;
+    EXPECT_FALSE(read([](std::uint32_t) { return 0x4020'1f80U; }));
+}
+#endif
+
 TEST_F(FakePage, ARegisterIsNeverTouchedWithoutBothAnIndexAndPermission) {
     const auto faults = [](std::uint32_t) {
         ADD_FAILURE();

@@ -49,6 +49,15 @@ constexpr std::uint64_t sign_extended(std::uint64_t raw, unsigned width) {
     return static_cast<std::uint64_t>(static_cast<std::int64_t>(raw << unused) >> unused);
 }
 
+// Intel's topdown-* events all name one register, which packs shares of the slots and is no count.
+constexpr bool holds_count([[maybe_unused]] std::uint32_t number) {
+#if defined(__x86_64__)
+    return (number & (1U << 29U)) == 0;
+#else
+    return true;
+#endif
+}
+
 // False if the event is on no counter that this thread may read; read() has the count then.
 template <typename ReadRegister>
 [[gnu::always_inline]] inline bool read_from_page(const volatile perf_event_mmap_page& page,
@@ -58,7 +67,7 @@ template <typename ReadRegister>
         const std::uint32_t sequence = page.lock;
         std::atomic_signal_fence(std::memory_order_seq_cst);
         const std::uint32_t index = page.index;
-        if (index == 0 || !page.cap_user_rdpmc) return false;
+        if (index == 0 || !page.cap_user_rdpmc || !holds_count(index - 1)) return false;
         count = static_cast<std::uint64_t>(page.offset) +
                 sign_extended(read_register(index - 1), page.pmc_width);
         std::atomic_signal_fence(std::memory_order_seq_cst);
