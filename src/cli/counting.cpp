@@ -97,6 +97,8 @@ void add_events(core::EventSet& events, const StatOptions& options,
         for (const std::string& input : metric.inputs())
             if (input != report::elapsed_term && !events.contains(input)) events.add(input);
     }
+    // A metric is shown beside events, so one of numbers and the clock alone needs this.
+    if (!metrics.empty() && events.size() == 0) events.add("duration_time");
 }
 
 // As in perf: one cgroup is for all the events, and several are for one event each, in order.

@@ -39,6 +39,11 @@ MetricGroup read_group(const std::string& path) {
                       "give a text file of at most 64 KiB"}
             .raise();
     }
+    if (text->find('\0') != std::string::npos) {
+        core::Refusal{Status::invalid, "the group " + core::quote(path) + " is UTF-16, or no text",
+                      "save it as UTF-8"}
+            .raise();
+    }
     MetricGroup group = parse_group(*text, path);
     if (group.names.empty()) group.names.push_back(std::filesystem::path{path}.stem());
     return group;

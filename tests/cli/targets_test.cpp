@@ -102,6 +102,16 @@ TEST(Groups, WorkWithExactCountingAndComeFromTheUsersFiles) {
     EXPECT_THAT(shell("tallis list --groups flops_dp").out, HasSubstr("DP rate [MFLOP/s]"));
 }
 
+TEST(Groups, OneWithoutEventsIsStillReported) {
+    EXPECT_THAT(shell("echo 'two = 2 * seconds / seconds' > g; tallis stat -x, -M ./g true").err,
+                HasSubstr(",2,two\n"));
+}
+
+TEST(Groups, AFileInUtf16IsNamedAsSuch) {
+    EXPECT_THAT(shell(R"(printf '\377\376a\0=\0b\0' > g; tallis stat -M ./g true)").err,
+                HasSubstr("save it as UTF-8"));
+}
+
 TEST(Details, AddCacheEventsLevelByLevel) {
     EXPECT_EQ(rows_of(shell("tallis stat -x, -e task-clock -d true")).size(), 5);
     EXPECT_EQ(rows_of(shell("tallis stat -x, -e task-clock -ddd true")).size(), 13);
