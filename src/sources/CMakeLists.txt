@@ -21,6 +21,7 @@ add_library(
     perf/sysfs_events.cpp
     perf/vendor_tables.cpp
     registry.cpp
+    usage/attached_switches.cpp
     usage/usage_source.cpp)
 target_link_libraries(tallis_sources PUBLIC tallis_core PRIVATE nlohmann_json::nlohmann_json)
 tallis_embed(tallis_sources processors.inc data/processors.txt)

@@ -48,6 +48,39 @@ TEST_F(Targets, AProcessIsCountedWithItsChildrenUntilItEndsAndAThreadAlone) {
     EXPECT_GT(faults("-p"), thread + 30 * 20);
 }
 
+// The target runs `work` once counting has begun, and then lives on.
+std::vector<std::string> switches_during(const std::string& option, const std::string& work) {
+    return rows_of(shell("mkfifo go over idle; bash -c 'exec 3<> idle; echo > over; read < go; " +
+                         work +
+                         "; echo > over; read -u 3' & target=$!; read line < over\n"
+                         "tallis stat -x, -e usage:::context-switches " +
+                         option + " $target -- sh -c 'echo > go; read line < over'; kill $target"))
+        .at(0);
+}
+
+TEST_F(Targets, SwitchesOfLiveThreadsNeedNoPrivilege) {
+    for (const char* option : {"-t", "-p"}) {
+        const auto switches = [&](const std::string& sleeps) {
+            const std::string work = "for i in {1.." + sleeps + "}; do read -t 0.005 -u 3; done";
+            return std::stol(switches_during(option, work).at(0));
+        };
+        EXPECT_GE(switches("100"), 90) << option;
+        EXPECT_LT(switches("1"), 50) << option;
+    }
+}
+
+TEST_F(Targets, SwitchesAreWithheldOnceProcLacksSomeOfThem) {
+    EXPECT_EQ(switches_during("-p", "/bin/sleep 0.01").at(0), "<not counted>");
+    EXPECT_GT(std::stol(switches_during("-t", "/bin/sleep 0.01").at(0)), 0);
+    for (const std::string option : {"-t", "-p"}) {
+        const Finished run =
+            shell("sleep 100 & tallis stat -x, -e usage:::cs " + option +
+                  " $! -- sh -c \"kill $!; while grep -qs ') [^Z]' /proc/$!/stat; do :; done\"");
+        EXPECT_EQ(rows_of(run).at(0).at(0), "<not counted>") << option;
+        EXPECT_THAT(run.err, HasSubstr("began or ended"));
+    }
+}
+
 TEST_F(Targets, ATimeoutEndsTheCommandAndStillReports) {
     const auto rows = rows_of(shell("tallis stat -x, -e duration_time --timeout 50 sleep 100"));
     EXPECT_GE(std::stol(rows.at(0).at(0)), 50'000'000);

@@ -63,6 +63,13 @@ TEST_F(KernelEvents, WhatCannotBeAttachedSaysWhy) {
                 fails_with(Status::unavailable, "only for the caller"));
 }
 
+TEST_F(KernelEvents, AForkedChildCanStopAttachedSwitches) {
+    GTEST_FLAG_SET(death_test_style, "fast");
+    Counters counters({"usage:::context-switches"}, {.attach = Process{getpid()}});
+    counters.start();
+    EXPECT_EXIT((counters.stop(), _exit(0)), testing::ExitedWithCode(0), "");
+}
+
 TEST_F(KernelEvents, DomainsSplitFaultsAndLeaveClocksAlone) {
     SKIP_IF(obstacle_to("perf:::page-faults:k"));
     Counters user({"page-faults"});

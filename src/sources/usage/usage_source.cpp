@@ -14,6 +14,7 @@
 
 #include "core/free_running_session.hpp"
 #include "core/threads.hpp"
+#include "sources/usage/attached_switches.hpp"
 
 namespace tallis::sources {
 namespace {
@@ -122,7 +123,10 @@ private:
     void begin_period() override {
         starter_ = core::this_thread();
         if (target_.command) command_.emplace();
+        if (needs_usage_ && !target_.attachment.empty()) attached_.emplace(target_);
     }
+
+    void end_period() noexcept override { attached_.reset(); }
 
     void sample(std::span<core::Sample> now) noexcept override {
         Usage usage{};
@@ -135,6 +139,7 @@ private:
     }
 
     const core::Reason* gather(Usage& usage) const {
+        if (attached_) return attached_->add_to(usage[context_switches]);
         if (command_) {
             command_->add_to(usage);
             return nullptr;
@@ -151,6 +156,7 @@ private:
 
     core::Target target_;
     std::optional<CommandUsage> command_;
+    std::optional<AttachedSwitches> attached_;
     std::vector<std::uint32_t> quantities_;
     bool needs_usage_ = false;
     core::ThreadSerial starter_ = core::ThreadSerial::none;
@@ -180,6 +186,8 @@ std::optional<core::Refusal> UsageSource::check(const core::NativeEvent& event,
     if (is_fault && target.domain == core::Modes::kernel)
         return core::Refusal{Status::unavailable, "it is not split by mode", "count both modes"};
     if (!target.attachment.empty()) {
+        if (event.code.kind == context_switches && target.attachment.cpus.empty())
+            return AttachedSwitches::check(target);
         return core::Refusal{Status::unavailable,
                              "the kernel totals it only for the caller and its children",
                              "count from inside the program, or start it under `tallis stat`"};
