@@ -11,6 +11,7 @@ add_library(
     refusal.cpp
     regions.cpp
     tally.cpp
+    tally_profile.cpp
     text.cpp
     threads.cpp
     topology.cpp)

@@ -87,6 +87,8 @@ public:
     [[nodiscard]] int execute(const char* path, char* const* arguments,
                               char* const* environment) const;
     [[nodiscard]] std::vector<ThreadResults> thread_results() const;
+    // Once, when the command has ended and the set has stopped.
+    [[nodiscard]] SetProfile take_profile() { return tally_.take_profile(); }
 
 private:
     enum class State : std::uint8_t { stopped, running, failed_to_start };

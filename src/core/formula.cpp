@@ -91,6 +91,25 @@ ParsedFormula parse_formula(std::string_view text) {
     return Parser{text}.parse();
 }
 
+bool is_additive(std::span<const Step> steps) {
+    std::vector<bool> varies;
+    for (const Step& step : steps) {
+        if (step.operation == Operation::term || step.operation == Operation::constant) {
+            varies.push_back(step.operation == Operation::term);
+            continue;
+        }
+        const bool right = varies.back();
+        varies.pop_back();
+        const bool left = varies.back();
+        const bool allowed = step.operation == Operation::multiply ? !(left && right)
+                             : step.operation == Operation::divide ? !(left || right)
+                                                                   : left == right;
+        if (!allowed) return false;
+        varies.back() = left || right;
+    }
+    return !varies.empty() && varies.back();
+}
+
 std::optional<std::int64_t> apply(Operation operation, std::int64_t left, std::int64_t right) {
     std::int64_t result = 0;
     bool undefined = true;

@@ -33,6 +33,9 @@ ParsedFormula parse_formula(std::string_view text);
 // Empty if the result is undefined or does not fit.
 std::optional<std::int64_t> apply(Operation operation, std::int64_t left, std::int64_t right);
 
+// Whether it is a weighted sum of its terms, so that its parts add up to its total.
+bool is_additive(std::span<const Step> steps);
+
 template <typename TermValue>
 std::optional<std::int64_t> evaluate(std::span<const Step> steps, TermValue&& value_of) {
     // Each level of parentheses holds two values; a term may stand for a formula of its own.

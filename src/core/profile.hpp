@@ -11,8 +11,10 @@
 
 namespace tallis::core {
 
+enum class ProfileKind : std::uint8_t { none, flat, calls };
+
 struct CodeFile {
-    std::string path;   // empty for anonymous code
+    std::string path;   // empty for anonymous code; or `[vdso]`, or `[kernel]`
     pid_t process = 0;  // of anonymous code, whose perf map may name it
 };
 
@@ -40,6 +42,14 @@ struct Profile {
     std::vector<std::uint64_t> place_counts;
     std::vector<CallFrame> frames;            // empty without a call graph
     std::vector<std::uint64_t> frame_counts;  // a frame's own, without its children's
+    std::vector<std::uint64_t> samples;       // for each event; empty unless sampled
+    std::vector<std::string> notes;           // what a reader must know, as a cause and a fix
+};
+
+// The profile of those events of a set that have one.
+struct SetProfile {
+    std::vector<std::size_t> events;  // their places in the set
+    Profile profile;                  // a difference of counts wraps around
 };
 
 }  // namespace tallis::core

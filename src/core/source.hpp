@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "core/event_name.hpp"
+#include "core/profile.hpp"
 #include "core/refusal.hpp"
 
 namespace tallis::core {
@@ -52,6 +53,8 @@ struct CommandOptions {
     unsigned cpu_level = 3;
     std::uint64_t seed = 0;
     bool read_while_running = false;
+    ProfileKind profile = ProfileKind::none;
+    unsigned samples_a_second = 997;  // of a profile that is sampled
 };
 
 // Threads, processes or CPUs that are counted in place of the caller.
@@ -142,6 +145,9 @@ public:
                             const OverflowCallback& /*callback*/) {}
     // For a command: called in the forked child, as the last of Tallis's own work there.
     virtual void about_to_execute() noexcept {}
+    // With CommandOptions::profile, once, after the command has ended and the session has stopped.
+    // Empty if this source cannot tell where its events happen.
+    virtual std::optional<Profile> take_profile() { return std::nullopt; }
     virtual Launcher* launcher() { return nullptr; }
     virtual FastReader* fast_reader() { return nullptr; }
 };

@@ -131,7 +131,11 @@ void Tally::open_sessions(std::span<const Counter> counters, const Target& targe
             events.push_back(counters[next].event);
             if (events.back().method != Method::automatic) method_ = events.back().method;
         }
-        parts_.push_back({source->open(events, target), first, events.size()});
+        // A sample of translated code would show the code cache, and not the program.
+        Target own = target;
+        if (own.command && counters.back().event.method == Method::exact && next < counters.size())
+            own.command->profile = ProfileKind::none;
+        parts_.push_back({source->open(events, own), first, events.size()});
     }
 }
 

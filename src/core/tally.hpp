@@ -61,6 +61,8 @@ public:
     [[nodiscard]] Launcher* launcher() const;
     // A sample in which every counter but the launcher's is missed.
     void sample_thread(const ThreadSamples& thread, Samples& now) const;
+    // That of the last session that has one.
+    [[nodiscard]] SetProfile take_profile();
 
     static std::int64_t wrapping_sum(std::int64_t left, std::int64_t right) {
         return static_cast<std::int64_t>(static_cast<std::uint64_t>(left) +
@@ -80,6 +82,8 @@ private:
     };
 
     void open_sessions(std::span<const Counter> counters, const Target& target);
+    // How much each of the part's counters adds to the event; empty unless those are all it takes.
+    [[nodiscard]] static std::vector<std::uint64_t> weights_of(const Slot& slot, const Part& part);
     void choose_fast_reader() noexcept;
     void set_overflow(const Request& request, std::size_t event);
 
