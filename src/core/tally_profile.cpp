@@ -61,7 +61,7 @@ SetProfile Tally::take_profile() {
             set.events.push_back(event);
             events.push_back(std::move(weights));
         }
-        if (events != std::vector{Weights{1}}) {
+        if (events.size() != 1 || events[0] != Weights{1}) {
             profile.place_counts = weighed(profile.place_counts, part.count, events);
             profile.frame_counts = weighed(profile.frame_counts, part.count, events);
         }
