@@ -29,15 +29,14 @@ add_library(
     user_events.cpp)
 target_include_directories(tallis_papi_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(tallis_papi_objects PRIVATE -fno-plt)
-target_link_libraries(tallis_papi_objects PUBLIC tallis_core tallis_papi_headers)
-set(json_string $<FILTER:$<TARGET_OBJECTS:tallis_report>,INCLUDE,json_string>)
+target_link_libraries(tallis_papi_objects PUBLIC tallis_result tallis_papi_headers)
 
 # A library for each soname. It counts through libtallis.so, so that a process has one translator,
 # and takes from the core's archive only code that keeps no state.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 foreach(minor 0 1 2)
     set(library papi_7_${minor})
-    add_library(${library} SHARED soname.cpp ${json_string})
+    add_library(${library} SHARED soname.cpp)
     target_compile_definitions(${library} PRIVATE TALLIS_PAPI_MINOR=${minor})
     target_link_libraries(${library} PRIVATE tallis_papi_objects tallis INTERFACE tallis_papi_headers)
     target_link_options(${library} PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,--as-needed
@@ -54,11 +53,11 @@ file(CREATE_LINK libpapi.so.7.2 ${library_dir}/libpapi.so SYMBOLIC)
 
 # The archive holds all of Tallis. libpapi.a is a linker script that names it and what it needs, so
 # that a C program's link line works unchanged.
-add_library(tallis_papi STATIC soname.cpp ${json_string})
+add_library(tallis_papi STATIC soname.cpp)
 target_compile_definitions(tallis_papi PRIVATE TALLIS_PAPI_MINOR=2)
 target_link_libraries(tallis_papi PRIVATE tallis_papi_objects)
 set(static_libraries stdc++ m)
-foreach(part tallis tallis_pmc tallis_sources tallis_core tallis_translator)
+foreach(part tallis tallis_pmc tallis_result tallis_sources tallis_core tallis_translator)
     if(TARGET ${part})
         target_sources(tallis_papi PRIVATE $<TARGET_OBJECTS:${part}>)
     endif()

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -16,20 +15,15 @@
 #include "core/text.hpp"
 #include "papi/components.hpp"
 #include "papi/machine.hpp"
+#include "report/file/context.hpp"
 #include "report/json_string.hpp"
 
 namespace tallis::papi {
 namespace {
 
 std::optional<int> launcher_rank() {
-    for (const char* variable :
-         {"OMPI_COMM_WORLD_RANK", "ALPS_APP_PE", "PMI_RANK", "SLURM_PROCID"}) {
-        const std::string_view text = setting(variable);
-        int rank = -1;
-        std::from_chars(text.begin(), text.end(), rank);
-        if (rank >= 0) return rank;
-    }
-    return std::nullopt;
+    const std::optional<report::Rank> rank = report::launcher_rank();
+    return rank ? std::optional{rank->number} : std::nullopt;
 }
 
 std::string file_of(const std::string& folder, int rank) {

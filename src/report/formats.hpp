@@ -14,10 +14,6 @@ std::string table(const Summary& summary);
 std::string separated_values(const Summary& summary, std::string_view separator);
 std::string json_lines(const Summary& summary);
 
-// What stands in for a value that is not there.
-constexpr std::string_view placeholder(State state) {
-    return state == State::unsupported ? "<not supported>" : "<not counted>";
-}
 // In seconds, with all nine decimals.
 std::string time_stamp(std::chrono::nanoseconds time);
 

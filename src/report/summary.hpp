@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/event_set.hpp"
+#include "report/state.hpp"
 
 namespace tallis::report {
 
@@ -26,8 +27,6 @@ private:
     long double mean_ = 0;
     long double squares_ = 0;
 };
-
-enum class State : std::uint8_t { counted, incomplete, unsupported };
 
 struct Metric {
     double value = 0;

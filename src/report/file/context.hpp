@@ -1,0 +1,29 @@
+// Where and when a recording is made, and the labels of its events.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/event_set.hpp"
+#include "report/file/recording.hpp"
+
+namespace tallis::report {
+
+Machine this_machine();
+// From the variables of an MPI launcher or of Slurm.
+std::optional<Rank> launcher_rank();
+// With all that is known before anything is counted.
+Recording begin_recording(std::vector<std::string> command);
+
+// Without a total.
+Event label_of(const core::Result& result);
+// Makes `event` true of its own values and of those of `other`.
+void widen_label(Event& event, const Event& other);
+// Adds one run's totals, and the run.
+void add_run(Recording& recording, std::span<const core::Result> results, const Run& run);
+// Unless it is there already.
+void add_note(Recording& recording, const std::string& note);
+
+}  // namespace tallis::report
