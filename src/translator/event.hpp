@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "models/measures.hpp"
+
 namespace tallis::translator {
 
 enum class Event : std::uint8_t {
@@ -76,57 +78,103 @@ enum class Event : std::uint8_t {
     divide_operations,
     square_root_instructions,
     square_root_operations,
+
+    // The translator's own. Emitted code counts the first four as it does the rest.
+    path_bytes,    // where the trace's next step goes
+    access_bytes,  // where its next access goes
+    unfinished,    // instructions of the latest step that have not run
+    ticks,         // what instructions cost in the cycle model
+    integer_divides,
+
+    modelled,  // the first of models::measures
 };
 
+inline constexpr auto exact_event_count = static_cast<std::size_t>(Event::path_bytes);
 inline constexpr std::size_t event_count =
-    static_cast<std::size_t>(Event::square_root_operations) + 1;
+    static_cast<std::size_t>(Event::modelled) + models::measures.size();
+
+constexpr Event modelled_event(std::size_t measure) {
+    return static_cast<Event>(static_cast<std::size_t>(Event::modelled) + measure);
+}
+constexpr const models::Measure& measure_of(Event event) {
+    return models::measures[static_cast<std::size_t>(event) -
+                            static_cast<std::size_t>(Event::modelled)];
+}
+inline constexpr Event modelled_cycles = modelled_event(models::cycles_measure);
 
 class EventMask {
 public:
+    using Words = std::array<std::uint64_t, 2>;
+
     class Iterator {
     public:
-        constexpr explicit Iterator(std::uint64_t rest) : rest_{rest} {}
-        constexpr Event operator*() const { return static_cast<Event>(std::countr_zero(rest_)); }
+        constexpr explicit Iterator(Words rest) : low_{rest[0]}, high_{rest[1]} {}
+        constexpr Event operator*() const {
+            return static_cast<Event>(low_ != 0 ? std::countr_zero(low_)
+                                                : 64 + std::countr_zero(high_));
+        }
         constexpr Iterator& operator++() {
-            rest_ &= rest_ - 1;
+            if (low_ == 0) high_ &= high_ - 1;
+            low_ &= low_ - 1;
             return *this;
         }
         constexpr bool operator==(const Iterator&) const = default;
 
     private:
-        std::uint64_t rest_;
+        std::uint64_t low_;
+        std::uint64_t high_;
     };
 
     constexpr EventMask() = default;
     constexpr EventMask(std::initializer_list<Event> events) {
         for (const Event event : events) add(event);
     }
-    static constexpr EventMask from_bits(std::uint64_t bits) {
+    static constexpr EventMask from_words(Words words) {
         EventMask mask;
-        mask.bits_ = bits;
+        mask.words_ = words;
         return mask;
     }
-    static constexpr EventMask all() { return from_bits((std::uint64_t{1} << event_count) - 1); }
+    static constexpr EventMask range(Event first, std::size_t end) {
+        EventMask mask;
+        for (auto number = static_cast<std::size_t>(first); number < end; ++number)
+            mask.add(static_cast<Event>(number));
+        return mask;
+    }
 
-    constexpr void add(Event event) { bits_ |= std::uint64_t{1} << static_cast<unsigned>(event); }
+    constexpr void add(Event event) {
+        const auto number = static_cast<unsigned>(event);
+        words_[number / 64] |= std::uint64_t{1} << number % 64;
+    }
     [[nodiscard]] constexpr bool contains(Event event) const {
-        return (bits_ >> static_cast<unsigned>(event) & 1U) != 0;
+        const auto number = static_cast<unsigned>(event);
+        return (words_[number / 64] >> number % 64 & 1U) != 0;
     }
-    [[nodiscard]] constexpr bool covers(EventMask other) const {
-        return (other.bits_ & ~bits_) == 0;
+    [[nodiscard]] constexpr bool covers(EventMask other) const { return (other - *this).empty(); }
+    [[nodiscard]] constexpr bool empty() const { return (words_[0] | words_[1]) == 0; }
+    [[nodiscard]] constexpr unsigned size() const {
+        return static_cast<unsigned>(std::popcount(words_[0]) + std::popcount(words_[1]));
     }
-    [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
-    [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
-    [[nodiscard]] constexpr Iterator begin() const { return Iterator{bits_}; }
-    [[nodiscard]] static constexpr Iterator end() { return Iterator{0}; }
+    [[nodiscard]] constexpr Words words() const { return words_; }
+    [[nodiscard]] constexpr Iterator begin() const { return Iterator{words_}; }
+    [[nodiscard]] static constexpr Iterator end() { return Iterator{{}}; }
 
-    constexpr EventMask operator|(EventMask other) const { return from_bits(bits_ | other.bits_); }
-    constexpr EventMask operator&(EventMask other) const { return from_bits(bits_ & other.bits_); }
-    constexpr bool operator==(const EventMask&) const = default;
+    constexpr EventMask operator|(EventMask other) const {
+        return from_words({words_[0] | other.words_[0], words_[1] | other.words_[1]});
+    }
+    constexpr EventMask operator&(EventMask other) const { return *this - (*this - other); }
+    constexpr EventMask operator-(EventMask other) const {
+        return from_words({words_[0] & ~other.words_[0], words_[1] & ~other.words_[1]});
+    }
+    constexpr bool operator==(const EventMask& other) const {
+        return words_[0] == other.words_[0] && words_[1] == other.words_[1];
+    }
 
 private:
-    std::uint64_t bits_ = 0;
+    Words words_{};
 };
+
+inline constexpr EventMask exact_events = EventMask::range(Event::instructions, exact_event_count);
+inline constexpr EventMask modelled_events = EventMask::range(Event::modelled, event_count);
 
 // One value for each event.
 template <typename Value>

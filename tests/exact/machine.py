@@ -16,7 +16,7 @@ CPU_FLAGS = set(re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), 
 def read_event_names():
     """From the translator's interface, so that a new event is compared as soon as it exists."""
     header = (REPOSITORY / "src/translator/event.hpp").read_text()
-    members = re.search(r"enum class Event\b.*?\{(.*?)\}", header, re.S)[1]
+    members = re.search(r"enum class Event\b.*?\{(.*?)// The translator's own", header, re.S)[1]
     return [name.replace("_", "-") for name in re.findall(r"^\s+(\w+),", members, re.M)]
 
 

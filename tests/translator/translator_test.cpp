@@ -47,7 +47,7 @@ std::string contents_of(const std::string& path) {
 
 Plan plan_with_lanes(unsigned lanes) {
     Plan plan{Scheme::avx};
-    plan.add(EventMask::from_bits((std::uint64_t{1} << lanes) - 1));
+    plan.add(EventMask::range(Event::instructions, lanes));
     return plan;
 }
 
@@ -62,7 +62,7 @@ auto facts_of(const Position& position) {
 }
 
 RC_GTEST_PROP(Marks, GiveBackEveryPosition, ()) {
-    const Plan plan = plan_with_lanes(*rc::gen::inRange(1U, unsigned{event_count} + 1));
+    const Plan plan = plan_with_lanes(*rc::gen::inRange(1U, unsigned{exact_event_count} + 1));
     const Position first{.pending = Tally{plan}};
     std::vector<std::uint8_t> stream(1U << 16U);
     MarkWriter writer{stream.data(), first};
@@ -137,7 +137,7 @@ auto facts_of(const Instruction& instruction) {
 TEST(ShapeCache, AgreesWithTheDecoderOnAnyBytes) {
     constexpr std::array<std::uint8_t, 10> likely{0x0f, 0x48, 0x4c, 0x66, 0xf3,
                                                   0xc4, 0xc5, 0x62, 0x05, 0x38};
-    const DecodeNeeds needs{.events = EventMask::all(), .low_vectors = true};
+    const DecodeNeeds needs{.events = exact_events, .low_vectors = true};
     ShapeCache cache;
     cache.clear();
     std::mt19937_64 random{1};

@@ -30,7 +30,7 @@ public:
             title + " operations, over all lanes");
     }
 
-    std::vector<core::NativeEvent> events{translator::event_count};
+    std::vector<core::NativeEvent> events{translator::exact_event_count};
 };
 
 void add_general_events(EventList& list) {

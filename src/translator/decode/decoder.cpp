@@ -11,9 +11,8 @@ namespace {
 constexpr EventMask memory_events{
     Event::loads,      Event::stores,      Event::loads_and_stores,
     Event::load_bytes, Event::store_bytes, Event::atomic_instructions};
-constexpr EventMask arithmetic_events =
-    EventMask{Event::vector_instructions} |
-    EventMask::from_bits(EventMask::all().bits() & ~(EventMask{Event::fp_instructions}.bits() - 1));
+constexpr EventMask arithmetic_events = EventMask{Event::vector_instructions} |
+                                        EventMask::range(Event::fp_instructions, exact_event_count);
 
 Flow branch_flow(const Decoded& decoded, Flow direct, Flow indirect) {
     // Intel and AMD disagree on a 16-bit near branch. REX.W, as in TLS calls, overrides it.

@@ -61,10 +61,14 @@ bool bring_up_to_date(const Record& record, int identifier) {
 }  // namespace
 
 Ledger::Ledger(int identifier, const JobOptions& options, const Settings& settings)
-    : identifier_{identifier},
-      options_{options},
-      settings_{settings},
-      events_{options.events.bits()} {}
+    : identifier_{identifier}, options_{options}, settings_{settings} {
+    add_events(options.events);
+}
+
+void Ledger::add_events(EventMask events) {
+    events_[0] |= events.words()[0];
+    events_[1] |= events.words()[1];
+}
 
 Ledger* Ledger::create(const JobOptions& options, const Settings& settings) {
     const std::size_t size = sizeof(Ledger) + capacity_for(options) * sizeof(Record);
@@ -120,7 +124,7 @@ void Ledger::close_orphaned_groups() {
 
 std::optional<unsigned> Ledger::open_group(EventMask events) {
     if (open_ == ~GroupSet{0}) close_orphaned_groups();
-    events_ |= events.bits();
+    add_events(events);
     GroupSet open = open_;
     unsigned group = 0;
     do {

@@ -60,8 +60,10 @@ public:
     [[nodiscard]] const JobOptions& options() const { return options_; }
     [[nodiscard]] const Settings& settings() const { return settings_; }
     [[nodiscard]] EventMask events() const {
-        return EventMask::from_bits(events_) & EventMask::all();
+        return EventMask::from_words({events_[0], events_[1]}) & (exact_events | modelled_events);
     }
+
+    void add_events(EventMask events);
 
     // Whether the caller could attach again after an exec.
     [[nodiscard]] bool is_reachable() const;
@@ -90,7 +92,7 @@ private:
     int identifier_;
     JobOptions options_;
     Settings settings_;
-    std::atomic<std::uint64_t> events_;
+    std::array<std::atomic<std::uint64_t>, 2> events_{};
     std::atomic<GroupSet> open_ = 0;
     std::array<std::atomic<int>, 64> owners_{};  // the process that opened each group
     alignas(Record) std::atomic<std::uint32_t> used_ = 0;

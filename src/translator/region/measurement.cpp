@@ -1,7 +1,6 @@
 #include "translator/measurement.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <mutex>
 
 #include "translator/region/invitation.hpp"
@@ -36,7 +35,7 @@ void Measurement::call_every(Event event, std::uint64_t period, OverflowHandler 
                              void* user_data) {
     const bool was_watching = !overflowing_.empty();
     overflows_[event] = {period, handler, user_data, period};
-    overflowing_ = EventMask::from_bits(overflowing_.bits() & ~EventMask{event}.bits());
+    overflowing_ = overflowing_ - EventMask{event};
     if (period != 0 && handler != nullptr) overflowing_.add(event);
     change_watchers(int{!overflowing_.empty()} - int{was_watching});
 }
@@ -45,8 +44,7 @@ Problem Measurement::prepare() {
     if (const Problem problem = start_translator(); problem != Problem::none) return problem;
     const Thread* thread = own_thread();
     if (thread == nullptr) return Problem::out_of_memory;
-    if (thread->watch_count + static_cast<unsigned>(std::popcount(overflowing_.bits())) >
-        thread->watches.size()) {
+    if (thread->watch_count + overflowing_.size() > thread->watches.size()) {
         return Problem::too_many_measurements;
     }
     plan_for(events_ | overflowing_, overflowing_);
