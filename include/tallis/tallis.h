@@ -23,7 +23,8 @@ typedef enum tallis_status {
     TALLIS_RUNNING = 7,       /* the call needs a stopped set */
     TALLIS_NOT_RUNNING = 8,   /* the call needs a running set */
     TALLIS_NO_MEMORY = 9,
-    TALLIS_SYSTEM = 10 /* a system call failed */
+    TALLIS_SYSTEM = 10, /* a system call failed */
+    TALLIS_NO_JOB = 11  /* no job has that name, or it has ended */
 } tallis_status;
 
 /* How a value was obtained. */

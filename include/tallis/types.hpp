@@ -1,6 +1,7 @@
 // The C++ names for the vocabulary of tallis.h.
 #pragma once
 
+#include <tallis/job.h>
 #include <tallis/tallis.h>
 
 #include <cstdint>
@@ -24,6 +25,7 @@ enum class Status : std::uint8_t {
     not_running = TALLIS_NOT_RUNNING,
     no_memory = TALLIS_NO_MEMORY,
     system = TALLIS_SYSTEM,
+    no_job = TALLIS_NO_JOB,
 };
 
 // From the most certain to the least. A derived value has the last origin among its terms.
@@ -85,6 +87,32 @@ struct Reading {
     bool perturbed = false;   // taken while translation slowed the program
     bool incomplete = false;  // `value` is only a part of the count
     std::string missed;       // if so: the cause and the fix
+};
+
+enum class JobState : std::uint8_t {
+    stopped = TALLIS_JOB_STOPPED,
+    counting = TALLIS_JOB_COUNTING,
+    silent = TALLIS_JOB_SILENT,
+};
+
+constexpr std::string_view name_of(JobState state) {
+    switch (state) {
+        case JobState::stopped: return "stopped";
+        case JobState::counting: return "counting";
+        case JobState::silent: return "silent";
+    }
+    return {};
+}
+
+// A job that `tallis stat --name` runs.
+struct JobInfo {
+    std::string name;
+    unsigned owner = 0;
+    int process = 0;  // its `tallis stat`
+    JobState state = JobState::silent;
+    Method method = Method::automatic;
+    std::string events;
+    std::string subject;  // the command, or what else is counted
 };
 
 namespace pmc {

@@ -1,9 +1,9 @@
-add_library(tallis SHARED building.cpp counting.cpp handle.cpp pmc.cpp)
+add_library(tallis SHARED building.cpp counting.cpp handle.cpp job.cpp pmc.cpp snapshot.cpp)
 add_library(tallis::tallis ALIAS tallis)
 target_include_directories(tallis PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:include>)
 target_compile_features(tallis INTERFACE cxx_std_20)
-target_link_libraries(tallis PRIVATE tallis_pmc tallis_sources)
+target_link_libraries(tallis PRIVATE tallis_control tallis_pmc tallis_sources)
 
 # now: nothing binds lazily in the middle of a region or a handler.
 # nodelete: translated code and thread-exit hooks point into the library.

@@ -1,9 +1,10 @@
 // The C functions that start, stop and read sets.
-#include <vector>
-
 #include "api/handle.hpp"
+#include "api/snapshot.hpp"
 
 using tallis::api::guarded;
+using tallis::api::Snapshot;
+using tallis::api::without_memory;
 using tallis::core::Reason;
 
 namespace {
@@ -25,30 +26,7 @@ tallis_status with_values(tallis_set* set, Number* values, size_t count, Work wo
     return with_values(set, values, count, [=](auto span) { return set->events.read(span); });
 }
 
-struct Snapshot : tallis_snapshot {
-    explicit Snapshot(std::vector<tallis::core::Result> taken)
-        : tallis_snapshot{taken.size(), nullptr, TALLIS_OK, ""}, results{std::move(taken)} {
-        for (const tallis::core::Result& result : results) {
-            const tallis::Reading& reading = result.reading;
-            views.push_back({reading.name.c_str(), reading.unit.c_str(),
-                             reading.incomplete ? reading.missed.c_str() : nullptr, reading.value,
-                             reading.coverage, static_cast<tallis_origin>(reading.origin),
-                             reading.perturbed});
-            if (!reading.incomplete || status != TALLIS_OK) continue;
-            message = tallis::core::quote(reading.name) + " is incomplete: " + reading.missed;
-            status = TALLIS_INCOMPLETE;
-            error = message.c_str();
-        }
-        readings = views.data();
-    }
-
-    std::vector<tallis::core::Result> results;
-    std::vector<tallis_reading> views;
-    std::string message;
-};
-
 constexpr tallis_snapshot without_set{0, nullptr, TALLIS_INVALID, "the set is null"};
-constexpr tallis_snapshot without_memory{0, nullptr, TALLIS_NO_MEMORY, "out of memory"};
 
 }  // namespace
 

@@ -1,8 +1,20 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(tallis_command command.cpp counting.cpp doctor.cpp list.cpp main.cpp output.cpp
-                              pmc.cpp stat.cpp)
-target_link_libraries(tallis_command PRIVATE tallis_pmc tallis_report tallis_sources CLI11::CLI11)
+add_executable(
+    tallis_command
+    aligned.cpp
+    command.cpp
+    counting.cpp
+    ctl.cpp
+    doctor.cpp
+    list.cpp
+    main.cpp
+    named_job.cpp
+    output.cpp
+    pmc.cpp
+    stat.cpp)
+target_link_libraries(tallis_command PRIVATE tallis_control tallis_pmc tallis_report tallis_sources
+                                             CLI11::CLI11)
 if(NOT TALLIS_SANITIZE)
     # Loading and relocating the shared C++ runtime would be most of the command's start-up.
     target_link_options(tallis_command PRIVATE -static-libstdc++ -static-libgcc)

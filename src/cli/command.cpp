@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <paths.h>
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -60,6 +62,8 @@ Command::Command(std::vector<std::string> words)
     sigemptyset(&awaited_);
     for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGCHLD})
         sigaddset(&awaited_, signal);
+    pending_ = core::Descriptor{signalfd(-1, &awaited_, SFD_CLOEXEC)};
+    if (!pending_) raise_system_error("cannot watch for signals");
     sigprocmask(SIG_BLOCK, &awaited_, &original_mask_);
     // If SIGCHLD was ignored, the kernel would discard the command's status.
     const struct sigaction by_default {};
@@ -75,6 +79,11 @@ Command::~Command() {
     sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
 }
 
+void Command::adopt_orphans() {
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) raise_system_error("cannot adopt orphans");
+    adopts_orphans_ = true;
+}
+
 void Command::launch(const core::EventSet& events) {
     outcome_ = {};
     if (words_.empty()) return;
@@ -85,6 +94,12 @@ void Command::launch(const core::EventSet& events) {
     child_ = fork();
     if (child_ < 0) raise_system_error("cannot start a process");
     if (child_ == 0) become_command(events, failure_writer.number());
+}
+
+void Command::wait_until_executed() const {
+    pollfd closed{failure_reader_.number(), POLLIN, 0};
+    while (child_ > 0 && poll(&closed, 1, -1) < 0 && errno == EINTR) {
+    }
 }
 
 void Command::terminate() const {
@@ -108,27 +123,41 @@ void Command::become_command(const core::EventSet& events, int failure_pipe) {
     _exit(write(failure_pipe, &error, sizeof error) > 0 ? cannot_execute : own_failure);
 }
 
-std::optional<Outcome> Command::wait(std::optional<Clock::time_point> deadline) {
+std::optional<Outcome> Command::wait(std::optional<Clock::time_point> deadline, int descriptor) {
     for (;;) {
         const std::int64_t left =
             deadline ? std::max<std::int64_t>(
                            (*deadline - Clock::now()) / std::chrono::nanoseconds{1}, 0)
                      : 0;
         const timespec timeout{left / 1'000'000'000, left % 1'000'000'000};
+        std::array<pollfd, 2> awaited{{{pending_.number(), POLLIN, 0}, {descriptor, POLLIN, 0}}};
+        ppoll(awaited.data(), awaited.size(), deadline ? &timeout : nullptr, nullptr);
         siginfo_t signal{};
-        if (sigtimedwait(&awaited_, &signal, deadline ? &timeout : nullptr) >= 0) {
-            if (std::optional<Outcome> outcome = on_signal(signal)) return outcome;
-        } else if (errno == EAGAIN) {
+        const timespec no_wait{};
+        const bool signalled = sigtimedwait(&awaited_, &signal, &no_wait) >= 0;
+        if (std::optional<Outcome> outcome = signalled ? on_signal(signal) : std::nullopt)
+            return outcome;
+        if (awaited[1].revents != 0 || (!signalled && deadline && Clock::now() >= *deadline))
             return std::nullopt;
-        }
     }
+}
+
+// Whether the command's own process has ended.
+bool Command::reap() {
+    const pid_t command = child_;
+    int status = 0;
+    for (pid_t ended = 0;
+         (ended = waitpid(adopts_orphans_ ? -1 : command, &status, WNOHANG)) > 0;) {
+        if (ended != command) continue;
+        outcome_.wait_status = status;
+        child_ = 0;
+    }
+    return child_ == 0;
 }
 
 std::optional<Outcome> Command::on_signal(const siginfo_t& signal) {
     if (signal.si_signo == SIGCHLD) {
-        if (child_ == 0 || waitpid(child_, &outcome_.wait_status, WNOHANG) != child_)
-            return std::nullopt;
-        child_ = 0;
+        if (child_ == 0 || !reap()) return std::nullopt;
         int error = 0;
         if (read(failure_reader_.number(), &error, sizeof error) > 0)
             throw CannotRun{words_[0], error};

@@ -38,22 +38,29 @@ public:
     Command& operator=(const Command&) = delete;
     ~Command();
 
+    // Before the launch: a process whose parent ends stays below Tallis, which reaps it.
+    void adopt_orphans();
     // Through a set that is running.
     void launch(const core::EventSet& events);
-    // Empty if the deadline comes first. Throws CannotRun.
-    std::optional<Outcome> wait(std::optional<Clock::time_point> deadline = std::nullopt);
+    void wait_until_executed() const;
+    // Empty if the deadline comes first, or `descriptor` becomes readable. Throws CannotRun.
+    std::optional<Outcome> wait(std::optional<Clock::time_point> deadline = std::nullopt,
+                                int descriptor = -1);
     void terminate() const;
 
 private:
     [[noreturn]] void become_command(const core::EventSet& events, int failure_pipe);
     std::optional<Outcome> on_signal(const siginfo_t& signal);
+    bool reap();
 
     std::vector<std::string> words_;
     std::string path_;
     pid_t child_ = 0;
     core::Descriptor failure_reader_;
     Outcome outcome_;
+    bool adopts_orphans_ = false;
     sigset_t awaited_{};
+    core::Descriptor pending_;  // readable while one of those is
     sigset_t original_mask_{};
     struct sigaction original_child_action_ {};
 };

@@ -37,7 +37,8 @@ core::SetOptions set_options(const StatOptions& options) {
     core::Attachment& attachment = set.target.attachment;
     attachment = {.threads = numbers_in(options.threads, "--tid", false),
                   .processes = numbers_in(options.processes, "--pid", false),
-                  .cpus = numbers_in(options.cpus, "--cpu", true)};
+                  .cpus = numbers_in(options.cpus, "--cpu", true),
+                  .with_children = options.name && options.processes};
     if (attachment.cpus.empty() && (options.all_cpus || options.cgroups))
         attachment.cpus = sources::perf::online_cpus();
     sources::perf::require_present(attachment);
@@ -46,7 +47,8 @@ core::SetOptions set_options(const StatOptions& options) {
     if (attachment.empty()) {
         if (options.command.empty()) raise_invalid("no command to count", "tallis stat -- COMMAND");
         set.target.command = options.run;
-        set.target.command->read_while_running = options.interval_ms != 0 || options.delay_ms != 0;
+        set.target.command->read_while_running =
+            options.interval_ms != 0 || options.delay_ms != 0 || options.name;
     }
     if (!options.run.stable && !options.run.per_thread) return set;
     if (options.method == Method::hardware)

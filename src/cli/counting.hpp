@@ -21,6 +21,7 @@ public:
 
     // That which a command is executed through.
     [[nodiscard]] const core::EventSet& first() const { return parts_.front().events; }
+    [[nodiscard]] core::EventSet& first() { return parts_.front().events; }
     // What is counted, for a heading; empty if it is the command.
     [[nodiscard]] const std::string& subject() const { return subject_; }
     // True once every attached thread and process has ended; never for CPUs.

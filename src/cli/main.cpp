@@ -63,6 +63,28 @@ void add_target_options(CLI::App& stat, StatOptions& options,
     for (CLI::Option* option : only_for_commands) option->excludes(pid, tid, all, cpu, cgroup);
 }
 
+CLI::App* add_ctl(CLI::App& app, CtlOptions& options) {
+    CLI::App& ctl = *app.add_subcommand("ctl", "Control the counters of a named job, or list jobs");
+    ctl.add_option("job", options.job, "A name given to `tallis stat --name`, USER/NAME, or `list`")
+        ->required()
+        ->type_name("");
+    ctl.add_option("action", options.action, "set, start, stop, read, reset or destroy")
+        ->type_name("");
+    ctl.add_option_function<std::string>(
+           "-e,--event", [&](const std::string& list) { options.events += list + ','; },
+           "For set: the events, separated by commas; may be repeated")
+        ->trigger_on_parse()
+        ->type_name("EVENTS");
+    add_number_option(ctl, "--wait", options.wait_ms, 0U, 2'000'000'000U,
+                      "Wait this long for the job to appear")
+        ->type_name("MS");
+    CLI::Option* json = ctl.add_flag("-j,--json", options.json, "Print JSON lines");
+    ctl.add_option("-x,--field-separator", options.separator, "For read: print CSV, as stat does")
+        ->type_name("SEPARATOR")
+        ->excludes(json);
+    return &ctl;
+}
+
 CLI::App* add_stat(CLI::App& app, StatOptions& options) {
     CLI::App& stat =
         *app.add_subcommand("stat", "Count a command, a running process, or whole CPUs");
@@ -96,6 +118,12 @@ CLI::App* add_stat(CLI::App& app, StatOptions& options) {
         ->needs(stable);
 
     add_target_options(stat, options, {per_thread, stable});
+
+    CLI::Option* name =
+        stat.add_option("--name", options.name, "Let `tallis ctl JOB` control the counters")
+            ->type_name("JOB")
+            ->excludes("--repeat", "--per-thread", "--interval-print", "--delay", "--no-aggr");
+    stat.add_flag("--paused", options.paused, "Begin with those counters stopped")->needs(name);
 
     CLI::Option* json = stat.add_flag("-j,--json", options.json, "Print JSON lines, as perf does");
     stat.add_option("-x,--field-separator", options.separator, "Print CSV, as perf does")
@@ -176,9 +204,11 @@ int run(int count, char** arguments) {
     app.set_version_flag("--version", "tallis " TALLIS_VERSION);
     app.require_subcommand(0, 1);
     StatOptions stat_options;
+    CtlOptions ctl_options;
     ListOptions list_options;
     PmcOptions pmc_options;
     const CLI::App* stat = add_stat(app, stat_options);
+    const CLI::App* ctl = add_ctl(app, ctl_options);
     const CLI::App* list = add_list(app, list_options);
     const CLI::App* pmc = add_pmc(app, pmc_options);
     const CLI::App* doctor =
@@ -196,6 +226,7 @@ int run(int count, char** arguments) {
         return app.exit(error) == 0 ? 0 : own_failure;
     }
     if (*stat) return run_stat(stat_options);
+    if (*ctl) return run_ctl(ctl_options);
     if (*list) return run_list(list_options);
     if (*pmc) return run_pmc(pmc_options);
     if (*doctor) return run_doctor();

@@ -8,8 +8,16 @@
 
 #include "core/event_name.hpp"
 #include "core/refusal.hpp"
+#include "report/formats.hpp"
 
 namespace tallis::cli {
+
+std::string render(const report::Summary& summary, bool json,
+                   const std::optional<std::string>& separator) {
+    if (json) return report::json_lines(summary);
+    if (!separator) return report::table(summary);
+    return report::separated_values(summary, *separator == "\\t" ? "\t" : *separator);
+}
 
 core::Descriptor open_output(const std::string& path, bool append) {
     // Always O_APPEND, so that /dev/stdout does not overwrite what the command printed.

@@ -4,14 +4,15 @@
 
 #include <array>
 #include <ctime>
+#include <memory>
 #include <set>
 
 #include "cli/command.hpp"
 #include "cli/counting.hpp"
+#include "cli/named_job.hpp"
 #include "cli/output.hpp"
 #include "cli/schedule.hpp"
 #include "cli/subcommands.hpp"
-#include "report/formats.hpp"
 #include "report/metric_rows.hpp"
 
 namespace tallis::cli {
@@ -22,13 +23,6 @@ std::string file_header() {
     const std::time_t now = std::time(nullptr);
     std::array<char, 32> date{};
     return fmt::format("# started on {}\n", ctime_r(&now, date.data()));
-}
-
-std::string render(const report::Summary& summary, const StatOptions& options) {
-    if (options.json) return report::json_lines(summary);
-    if (!options.separator) return report::table(summary);
-    return report::separated_values(summary,
-                                    *options.separator == "\\t" ? "\t" : *options.separator);
 }
 
 // Where stderr carries CSV or JSON lines, a notice is a comment, as perf's own header is.
@@ -45,6 +39,7 @@ public:
                                                  : report::metrics_of(options.metric_groups)},
           counting_{options, metrics_},
           command_{options.command},
+          job_{options.name ? std::make_unique<NamedJob>(options) : nullptr},
           file_{options.output ? open_output(*options.output, options.append)
                                : core::Descriptor{}} {}
 
@@ -60,10 +55,11 @@ public:
             const Outcome outcome = run();
             for (const core::ThreadResults& thread : counting_.first().thread_results())
                 summary.add_thread(thread, ended_ - mark_);
-            counting_.move_to(summary, ended_ - mark_);
+            job_ ? job_->finish(summary) : counting_.move_to(summary, ended_ - mark_);
             if (wait_status == 0) wait_status = outcome.wait_status;
             if (outcome.interrupted || WIFSIGNALED(outcome.wait_status)) break;
         }
+        if (job_ && !job_->has_first_events()) metrics_.clear();
         publish(summary);
         return wait_status;
     }
@@ -81,12 +77,14 @@ private:
     Outcome run() {
         counting_.start();
         began_ = mark_ = Clock::now();
-        command_.launch(counting_.first());
+        job_ ? job_->launch(command_, counting_) : command_.launch(counting_.first());
         Schedule schedule{options_, began_};
         std::optional<Outcome> outcome;
-        while (!(outcome = command_.wait(schedule.next()))) {
+        while (!(outcome = command_.wait(schedule.next(), job_ ? job_->descriptor() : -1))) {
+            if (job_) job_->serve();
             on_alarm(schedule.take(Clock::now()));
-            if (options_.command.empty() && (schedule.has_timed_out() || counting_.has_ended()))
+            if (!options_.command.empty()) continue;
+            if (schedule.has_timed_out() || counting_.has_ended() || (job_ && job_->is_destroyed()))
                 break;
         }
         ended_ = Clock::now();
@@ -113,7 +111,7 @@ private:
             summary.withhold("the run ended before its delay did. Fix: give a shorter --delay.");
         if (options_.interval_ms != 0) summary.time = ended_ - began_;
         add_metrics(summary, metrics_);
-        const std::string text = render(summary, options_);
+        const std::string text = render(summary, options_.json, options_.separator);
         try {
             write_text(file_ ? file_.number() : STDERR_FILENO, text);
         } catch (const Error&) {
@@ -130,6 +128,7 @@ private:
     std::vector<report::MetricFormula> metrics_;
     Counting counting_;
     Command command_;
+    std::unique_ptr<NamedJob> job_;
     core::Descriptor file_;
     Clock::time_point began_;
     Clock::time_point mark_;  // when the counts were last zeroed

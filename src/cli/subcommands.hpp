@@ -38,6 +38,17 @@ struct StatOptions {
     bool json = false;
     std::optional<std::string> output;
     bool append = false;
+    std::optional<std::string> name;
+    bool paused = false;
+};
+
+struct CtlOptions {
+    std::string job;
+    std::string action;
+    std::string events;
+    unsigned wait_ms = 0;
+    std::optional<std::string> separator;
+    bool json = false;
 };
 
 struct ListOptions {
@@ -59,6 +70,7 @@ struct PmcOptions {
 };
 
 int run_stat(const StatOptions& options);
+int run_ctl(const CtlOptions& options);
 int run_list(const ListOptions& options);
 int run_doctor();
 int run_pmc(const PmcOptions& options);

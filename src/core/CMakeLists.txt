@@ -1,6 +1,7 @@
 add_library(
     tallis_core STATIC
     catalogue.cpp
+    descendants.cpp
     description.cpp
     event_name.cpp
     event_set.cpp

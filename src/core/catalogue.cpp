@@ -135,6 +135,12 @@ private:
 
     [[nodiscard]] std::optional<Refusal> check(const Source& source,
                                                const NativeEvent& event) const {
+        if (target_.joins_command() && !source.can_join_command()) {
+            return Refusal{Status::unavailable,
+                           "the " + std::string{source.name()} +
+                               " source cannot join a command that is already running",
+                           "name the event when you start the job, with `tallis stat -e`"};
+        }
         if (target_.attachment.empty() || source.can_attach()) return source.check(event, target_);
         return Refusal{Status::unavailable,
                        "the " + std::string{source.name()} +

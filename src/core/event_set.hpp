@@ -89,6 +89,7 @@ public:
     [[nodiscard]] std::vector<ThreadResults> thread_results() const;
     // Once, when the command has ended and the set has stopped.
     [[nodiscard]] SetProfile take_profile() { return tally_.take_profile(); }
+    [[nodiscard]] Launcher* launcher() const { return tally_.launcher(); }
 
 private:
     enum class State : std::uint8_t { stopped, running, failed_to_start };

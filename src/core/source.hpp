@@ -47,6 +47,15 @@ struct NativeEvent {
     std::size_t group = 0;  // events written in one pair of braces share a number above 0
 };
 
+class Launcher;
+class Session;
+
+// A command that this process has started already, and whose orphans it adopts.
+struct RunningCommand {
+    Launcher* launcher = nullptr;  // that it was started through, if any; it outlives the set
+    std::vector<pid_t> others;     // descendants of this process that are no part of it
+};
+
 struct CommandOptions {
     bool per_thread = false;
     bool stable = false;
@@ -54,7 +63,8 @@ struct CommandOptions {
     std::uint64_t seed = 0;
     bool read_while_running = false;
     ProfileKind profile = ProfileKind::none;
-    unsigned samples_a_second = 997;  // of a profile that is sampled
+    unsigned samples_a_second = 997;        // of a profile that is sampled
+    std::optional<RunningCommand> running;  // join this one, in place of starting the next
 };
 
 // Threads, processes or CPUs that are counted in place of the caller.
@@ -62,7 +72,8 @@ struct Attachment {
     std::vector<pid_t> threads;    // in a scope wider than a thread, with all that they start
     std::vector<pid_t> processes;  // always with all that they start
     std::vector<int> cpus;
-    std::string cgroup;  // if not empty, only its work on those CPUs
+    std::string cgroup;          // if not empty, only its work on those CPUs
+    bool with_children = false;  // also all that the processes have started so far
 
     [[nodiscard]] bool empty() const {
         return threads.empty() && processes.empty() && cpus.empty();
@@ -78,6 +89,7 @@ struct Target {
     Modes domain = Modes::user;  // for events that have modes, and no modifier
     bool multiplex = false;      // events may take turns on a counter
 
+    [[nodiscard]] bool joins_command() const { return command && command->running; }
     [[nodiscard]] bool is_calling_thread() const {
         return scope == Scope::thread && !command && attachment.empty();
     }
@@ -108,6 +120,8 @@ public:
     virtual int execute(const char* path, char* const* arguments, char* const* environment) = 0;
     // With CommandOptions::per_thread, oldest first.
     virtual std::vector<ThreadSamples> threads() = 0;
+    // Another session of the same source, over the command that this one has started.
+    virtual std::unique_ptr<Session> join(std::span<const NativeEvent> events) = 0;
 };
 
 // The part of a session that can give bare totals in a few instructions, with no system call. The
@@ -172,6 +186,7 @@ public:
         return {};
     }
     [[nodiscard]] virtual bool can_attach() const { return false; }
+    [[nodiscard]] virtual bool can_join_command() const { return false; }
     [[nodiscard]] virtual bool can_overflow_in(const Target& /*target*/) const { return true; }
     [[nodiscard]] virtual std::optional<Refusal> check(const NativeEvent& event,
                                                        const Target& target) const = 0;

@@ -62,6 +62,7 @@ constinit std::atomic<PAPI_debug_handler_t> debug_handler{print_latest};
 int code_for(tallis_status status) noexcept {
     switch (status) {
         case TALLIS_OK: return PAPI_OK;
+        case TALLIS_NO_JOB:
         case TALLIS_INVALID: return PAPI_EINVAL;
         case TALLIS_UNKNOWN_EVENT:
         case TALLIS_UNAVAILABLE: return PAPI_ENOEVNT;

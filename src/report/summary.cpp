@@ -57,7 +57,7 @@ Metric rate(double per_second) {
 }
 
 std::optional<Metric> metric_of(const Row& row, std::span<const Row> rows, double seconds) {
-    if (!is_sound(row)) return std::nullopt;
+    if (!is_sound(row) || seconds == 0) return std::nullopt;
     const auto value = static_cast<double>(row.value.value());
     if (is_clock(row)) return Metric{value / milliseconds_a_second / seconds, "CPUs utilized"};
 

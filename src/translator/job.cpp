@@ -50,6 +50,10 @@ int Job::execute(const char* path, char* const* arguments, char* const* environm
     return static_cast<int>(-result);
 }
 
+void Job::count_also(EventMask events) {
+    ledger_->add_events(events);
+}
+
 JobCounts Job::read() const {
     JobCounts job;
     for (const Record& record : ledger_->records()) {

@@ -52,6 +52,9 @@ public:
     [[nodiscard]] int execute(const char* path, char* const* arguments,
                               char* const* environment) const;
 
+    // Every thread of the running command counts these too, from the next read at the latest.
+    void count_also(EventMask events);
+
     // The counts so far, while the command runs or after it has ended.
     [[nodiscard]] JobCounts read() const;
 

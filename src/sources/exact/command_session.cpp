@@ -1,8 +1,38 @@
 #include "sources/exact/command_session.hpp"
 
+#include "core/free_running_session.hpp"
+
 namespace tallis::sources::exact {
+namespace {
 
 using translator::Problem;
+
+class JoinedSession final : public core::FreeRunningSession {
+public:
+    JoinedSession(std::span<const core::NativeEvent> events, translator::Job& job)
+        : FreeRunningSession{events.size()}, selection_{events}, job_{job} {}
+
+private:
+    void begin_period() override { job_.count_also(selection_.mask()); }
+    void sample(std::span<core::Sample> now) noexcept override {
+        const translator::JobCounts counts = job_.read();
+        selection_.pick(counts.totals, miss_.of(counts), now);
+    }
+
+    Selection selection_;
+    translator::Job& job_;
+    JobMiss miss_;
+};
+
+}  // namespace
+
+const core::Reason* JobMiss::of(const translator::JobCounts& counts) {
+    if (counts.problem == Problem::none) return nullptr;
+    reason_ = reason_for(counts.problem);
+    if (!counts.subject.empty())
+        reason_.cause = cause_ = core::quote(counts.subject) + ": " + std::string{reason_.cause};
+    return &reason_;
+}
 
 CommandSession::CommandSession(std::span<const core::NativeEvent> events,
                                const core::CommandOptions& options)
@@ -25,22 +55,20 @@ void CommandSession::stop() noexcept {
 }
 
 void CommandSession::refresh() {
-    if (!running_) return;
-    counts_ = job_->read();
-    if (counts_.problem == Problem::none) return;
-    missed_ = reason_for(counts_.problem);
-    if (counts_.subject.empty()) return;
-    cause_ = core::quote(counts_.subject) + ": " + std::string{missed_.cause};
-    missed_.cause = cause_;
+    if (running_) counts_ = job_->read();
 }
 
 void CommandSession::read(std::span<core::Sample> totals) noexcept {
     refresh();
-    selection_.pick(counts_.totals, counts_.problem == Problem::none ? nullptr : &missed_, totals);
+    selection_.pick(counts_.totals, miss_.of(counts_), totals);
 }
 
 int CommandSession::execute(const char* path, char* const* arguments, char* const* environment) {
     return job_->execute(path, arguments, environment);
+}
+
+std::unique_ptr<core::Session> CommandSession::join(std::span<const core::NativeEvent> events) {
+    return std::make_unique<JoinedSession>(events, *job_);
 }
 
 std::vector<core::ThreadSamples> CommandSession::threads() {

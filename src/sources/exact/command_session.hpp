@@ -11,6 +11,17 @@
 
 namespace tallis::sources::exact {
 
+// Keeps the text of what a job has missed.
+class JobMiss {
+public:
+    // Null if the counts are complete.
+    const core::Reason* of(const translator::JobCounts& counts);
+
+private:
+    std::string cause_;
+    core::Reason reason_;
+};
+
 class CommandSession final : public core::Session, private core::Launcher {
 public:
     CommandSession(std::span<const core::NativeEvent> events, const core::CommandOptions& options);
@@ -25,6 +36,7 @@ public:
 private:
     int execute(const char* path, char* const* arguments, char* const* environment) override;
     std::vector<core::ThreadSamples> threads() override;
+    std::unique_ptr<core::Session> join(std::span<const core::NativeEvent> events) override;
 
     void refresh();
 
@@ -33,8 +45,7 @@ private:
     std::optional<translator::Job> job_;
     bool running_ = false;
     translator::JobCounts counts_;
-    std::string cause_;
-    core::Reason missed_;
+    JobMiss miss_;
     std::map<translator::Problem, core::Reason> missed_by_threads_;
 };
 

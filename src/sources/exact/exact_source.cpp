@@ -9,7 +9,12 @@
 namespace tallis::sources {
 
 std::optional<core::Refusal> ExactSource::check(const core::NativeEvent& event,
-                                                const core::Target& /*target*/) const {
+                                                const core::Target& target) const {
+    if (target.joins_command() && target.command->running->launcher == nullptr) {
+        return core::Refusal{Status::unavailable,
+                             "the job was started with no exact event, so it is not translated",
+                             "start it with one, as in `--method exact -e instructions`"};
+    }
     if (includes_kernel(event.modes)) {
         return core::Refusal{Status::unavailable, "exact counting sees user mode only",
                              "drop the modifier"};
@@ -25,6 +30,7 @@ std::optional<core::Refusal> ExactSource::check(const core::NativeEvent& event,
 
 std::unique_ptr<core::Session> ExactSource::open(std::span<const core::NativeEvent> events,
                                                  const core::Target& target) const {
+    if (target.joins_command()) return target.command->running->launcher->join(events);
     if (target.command) return std::make_unique<exact::CommandSession>(events, *target.command);
     return std::make_unique<exact::RegionSession>(events, target.scope);
 }

@@ -9,6 +9,7 @@ class ExactSource final : public core::Source {
 public:
     ExactSource();
 
+    [[nodiscard]] bool can_join_command() const override { return true; }
     [[nodiscard]] std::optional<core::Refusal> check(const core::NativeEvent& event,
                                                      const core::Target& target) const override;
     [[nodiscard]] std::unique_ptr<core::Session> open(std::span<const core::NativeEvent> events,

@@ -93,10 +93,11 @@ void PerfSession::open() {
     opener_ = core::ThreadSerial::none;
     // A thread born while we open may or may not have inherited, so only a quiet pass is right.
     constexpr int attempts = 100;
+    Places places{target_};
     for (int attempt = 0; attempt < attempts; ++attempt) {
-        const Places places{target_};
         open_in(places.all());
-        if (!places.includes(Places{target_})) continue;
+        const Places before = std::exchange(places, Places{target_, &places});
+        if (!before.includes(places)) continue;
         opener_ = core::this_thread();
         return;
     }

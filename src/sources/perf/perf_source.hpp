@@ -13,6 +13,7 @@ public:
     [[nodiscard]] std::vector<std::string> discover() const override;
     [[nodiscard]] std::string_view formula_of(const core::NativeEvent& event) const override;
     [[nodiscard]] bool can_attach() const override { return true; }
+    [[nodiscard]] bool can_join_command() const override { return true; }
     [[nodiscard]] bool can_overflow_in(const core::Target& target) const override {
         return target.is_calling_thread();
     }

@@ -31,6 +31,13 @@ void add_threads_of(const std::string& process, std::set<pid_t>& threads) {
     for (const std::string& name : names) threads.insert(std::stoi(name));
 }
 
+std::optional<core::Descendants> descendants_in(const core::Target& target) {
+    if (target.joins_command())
+        return core::Descendants{std::array{getpid()}, target.command->running->others};
+    if (target.attachment.with_children) return core::Descendants{target.attachment.processes};
+    return std::nullopt;
+}
+
 core::Descriptor open_cgroup(const std::string& name) {
     // The last is for a full path. `/a/b`, as /proc/self/cgroup spells it, is tried as a name
     // first.
@@ -86,7 +93,8 @@ std::vector<Place> machine_places(const std::vector<int>& cpus, const core::Targ
     return places;
 }
 
-Places::Places(const core::Target& target) {
+Places::Places(const core::Target& target, const Places* earlier)
+    : descendants_{earlier != nullptr ? earlier->descendants_ : descendants_in(target)} {
     const core::Attachment& attachment = target.attachment;
     if (!attachment.cgroup.empty()) cgroup_ = open_cgroup(attachment.cgroup);
     for (const int cpu : attachment.cpus) places_.push_back({-1, cpu, cgroup_.number()});
@@ -94,7 +102,17 @@ Places::Places(const core::Target& target) {
     std::set<pid_t> threads{attachment.threads.begin(), attachment.threads.end()};
     for (const pid_t process : attachment.processes)
         add_threads_of(std::to_string(process), threads);
-    if (attachment.empty()) {
+    for (const pid_t process : descendants_ ? descendants_->find() : std::vector<pid_t>{}) {
+        for (const std::string& name :
+             core::list_folder("/proc/" + std::to_string(process) + "/task"))
+            threads.insert(std::stoi(name));
+    }
+    if (target.joins_command()) {
+        if (threads.empty())
+            core::Refusal{Status::system, "/proc shows no process of the job",
+                          "check that it still runs, and that /proc is mounted"}
+                .raise();
+    } else if (attachment.empty()) {
         if (target.scope == Scope::process && !target.command)
             add_threads_of("self", threads);
         else

@@ -3,8 +3,10 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <vector>
 
+#include "core/descendants.hpp"
 #include "core/source.hpp"
 #include "sources/perf/kernel.hpp"
 
@@ -25,14 +27,15 @@ std::vector<Place> machine_places(const std::vector<int>& cpus, const core::Targ
 // As they are at this moment.
 class Places {
 public:
-    // Throws Error.
-    explicit Places(const core::Target& target);
+    // Quicker after an earlier look at the same target. Throws Error.
+    explicit Places(const core::Target& target, const Places* earlier = nullptr);
 
     [[nodiscard]] const std::vector<Place>& all() const { return places_; }
     [[nodiscard]] bool includes(const Places& other) const;
 
 private:
     core::Descriptor cgroup_;
+    std::optional<core::Descendants> descendants_;
     std::vector<Place> places_;
 };
 

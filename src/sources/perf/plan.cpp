@@ -53,7 +53,8 @@ void settle(GroupPlan& plan, const core::Target& target) {
         attributes.inherit = follows_threads && inherits(target);
         // A command's events are opened, disabled, on the thread that forks it. The child inherits
         // them and its exec enables only its own, so the two need no handshake.
-        attributes.enable_on_exec = leads && follows_threads && target.command;
+        attributes.enable_on_exec =
+            leads && follows_threads && target.command && !target.joins_command();
         if (plan.read_in_user_space) ask_for_user_access(attributes);
     }
 }

@@ -11,6 +11,7 @@ public:
     UsageSource();
 
     [[nodiscard]] bool can_attach() const override { return true; }
+    [[nodiscard]] bool can_join_command() const override { return true; }
     [[nodiscard]] std::optional<core::Refusal> check(const core::NativeEvent& event,
                                                      const core::Target& target) const override;
     [[nodiscard]] std::unique_ptr<core::Session> open(std::span<const core::NativeEvent> events,

@@ -16,6 +16,17 @@
 namespace tallis::translator {
 namespace {
 
+// A job's events may grow while it runs.
+bool lacks_events() {
+    return process().is_launched() &&
+           !process().plan().events().covers(process().ledger()->events());
+}
+
+void take_on_events() {
+    const std::lock_guard guard{process().lock()};
+    process().count_also(process().ledger()->events(), process().plan().watched());
+}
+
 void take_note_of_changes(Thread& thread) {
     thread.attention &= ~attention::changes;
     {
@@ -47,6 +58,7 @@ void abort_sequence(Thread& thread) {
 
 void attend(Thread& thread) {
     if ((thread.attention & attention::poked) != 0) thread.attention &= ~attention::poked;
+    if (lacks_events()) take_on_events();
     if ((thread.attention & attention::changes) != 0) take_note_of_changes(thread);
     if (thread.watch_count != 0 || thread.has_signal()) take_back_call_if_at_gate(thread);
     call_overflow_handlers(thread);
@@ -135,7 +147,7 @@ ExitReason run_in_cache(Thread& thread, BlockKind kind) {
     CodeOffset entry{};
     for (;;) {
         mark_in_cache(thread);
-        if (thread.attention != 0) {
+        if (thread.attention != 0 || lacks_events()) {
             mark_out_of_cache(thread);
             return ExitReason::interrupted;
         }

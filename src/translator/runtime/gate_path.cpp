@@ -68,10 +68,11 @@ void mark_out_of_cache(Thread& thread) {
 }
 
 void mark_in_cache(Thread& thread) {
-    thread.in_cache.exchange(1);
     if (Record* record = thread.record.load(std::memory_order_acquire)) {
         record->state.store(Record::State::running, std::memory_order_release);
     }
+    // Also a fence: whoever adds events to the ledger sees the thread running, or it sees them.
+    thread.in_cache.exchange(1);
 }
 
 void tallis_on_library_call(Thread& thread, Address gate) {
