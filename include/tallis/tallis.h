@@ -134,7 +134,7 @@ tallis_status tallis_reset(tallis_set* set);
 
 typedef struct tallis_reading {
     const char* name;
-    const char* unit;   /* "ns", "bytes", or "" for a plain count */
+    const char* unit;   /* such as "ns" or "bytes"; "" for a plain count */
     const char* missed; /* NULL, or why `value` is only a part of the count, and the fix */
     int64_t value;
     double coverage; /* the share of the time that it really counted: below 1 when scaled */
@@ -164,12 +164,17 @@ typedef struct tallis_event_info {
     const char* refusal; /* the cause and the fix; "" if it can be counted */
     tallis_status availability;
     tallis_origin origin;
+    int instant; /* a level, such as a temperature: reset leaves it, and differences mean nothing */
+    int real;    /* a value holds the bits of a double */
 } tallis_event_info;
 
 /* How many events of one kind the PMU counts at once; 0 if there is none that works. */
 size_t tallis_hardware_counters(void);
 /* The name of each known event in turn, countable here or not, and then NULL. */
 const char* tallis_event_name(size_t index);
+/* The same for one source whose events are listed as `source:::name`, as they are at this moment.
+ * One that is off has the single name `source:::*`, whose description says why. */
+const char* tallis_source_event_name(const char* source, size_t index);
 /* Describes an event as an empty set with this one's method and scope would count it. The strings
  * last until the next such call on the set. */
 tallis_status tallis_describe(tallis_set* set, const char* event, tallis_event_info* info);

@@ -1,4 +1,8 @@
 // The C functions that make, change and describe sets.
+#include <map>
+#include <mutex>
+#include <set>
+
 #include "api/handle.hpp"
 #include "sources/perf/places.hpp"
 #include "sources/perf/pmu_probe.hpp"
@@ -183,6 +187,29 @@ TALLIS_GATE const char* tallis_event_name(size_t index) {
     }
 }
 
+TALLIS_GATE const char* tallis_source_event_name(const char* source, size_t index) {
+    // The caller keeps the pointer, so each name is kept for good.
+    static auto& kept = *new std::set<std::string>;
+    static auto& latest = *new std::map<const tallis::core::Source*, std::vector<std::string>>;
+    static constinit std::mutex lock;
+    const KeepErrno keep;
+    try {
+        for (const tallis::core::Source* known : tallis::sources::catalogue().sources()) {
+            if (source == nullptr || !known->is_qualified() ||
+                !tallis::core::same_name(source, known->name()))
+                continue;
+            const std::lock_guard guard{lock};
+            std::vector<std::string>& names = latest[known];
+            if (index == 0 || names.empty()) names = known->discover();
+            if (index >= names.size()) break;
+            return kept.insert(std::string{known->name()} + ":::" + names[index]).first->c_str();
+        }
+        return nullptr;
+    } catch (const std::exception&) {
+        return nullptr;
+    }
+}
+
 TALLIS_GATE tallis_status tallis_describe(tallis_set* set, const char* event,
                                           tallis_event_info* info) {
     return guarded(set, [=] {
@@ -197,6 +224,8 @@ TALLIS_GATE tallis_status tallis_describe(tallis_set* set, const char* event,
                  found.formula.c_str(),
                  set->refusal.c_str(),
                  found.refusal ? static_cast<tallis_status>(found.refusal->status) : TALLIS_OK,
-                 static_cast<tallis_origin>(found.origin)};
+                 static_cast<tallis_origin>(found.origin),
+                 found.instant,
+                 found.real};
     });
 }

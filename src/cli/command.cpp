@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "cli/subcommands.hpp"
+#include "core/own_io.hpp"
 
 namespace tallis::cli {
 namespace {
@@ -159,7 +160,7 @@ std::optional<Outcome> Command::on_signal(const siginfo_t& signal) {
     if (signal.si_signo == SIGCHLD) {
         if (child_ == 0 || !reap()) return std::nullopt;
         int error = 0;
-        if (read(failure_reader_.number(), &error, sizeof error) > 0)
+        if (core::read_own(failure_reader_.number(), std::span{&error, 1}) > 0)
             throw CannotRun{words_[0], error};
         return outcome_;
     }

@@ -8,6 +8,7 @@ add_library(
     formula.cpp
     free_running_session.cpp
     method.cpp
+    own_io.cpp
     presets.cpp
     refusal.cpp
     regions.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 
 #include "core/presets.hpp"
 
@@ -17,14 +18,28 @@ std::optional<NativeEvent> find_in(const Source& source, std::string_view name) 
 // The sources that know a name, in order. Decoding is slow, so it is only for a name in no list.
 std::vector<Counter> candidates_for(const Catalogue& catalogue, const EventName& name) {
     std::vector<Counter> candidates;
-    for (const bool listed : {true, false}) {
-        for (const Source* source : catalogue.sources()) {
-            if (!name.source.empty() && !same_name(name.source, source->name())) continue;
-            if (auto event = listed ? find_in(*source, name.name) : source->decode(name.name))
-                candidates.push_back({source, std::move(*event)});
-        }
-        if (!candidates.empty()) break;
+    const auto may_know = [&](const Source* source) {
+        return name.source.empty() || same_name(name.source, source->name());
+    };
+    for (const Source* source : catalogue.sources()) {
+        if (auto event = may_know(source) ? find_in(*source, name.name) : std::nullopt)
+            candidates.push_back({source, std::move(*event)});
     }
+    if (!candidates.empty()) return candidates;
+
+    // What one source takes for a misspelling may be a later one's name.
+    std::exception_ptr misspelt;
+    for (const Source* source : catalogue.sources()) {
+        if (!may_know(source) || (source->is_qualified() && !candidates.empty())) continue;
+        try {
+            std::optional<NativeEvent> event = source->decode(name.name);
+            if (!event && !name.source.empty()) event = source->presume(name.name);
+            if (event) candidates.push_back({source, std::move(*event)});
+        } catch (const Error&) {
+            if (!misspelt) misspelt = std::current_exception();
+        }
+    }
+    if (candidates.empty() && misspelt) std::rethrow_exception(misspelt);
     return candidates;
 }
 
@@ -49,7 +64,8 @@ Refusal needs_other_method(Method method) {
     const std::vector<Listing> listings = catalogue.list();
     std::vector<std::string_view> known;
     for (const Listing& listing : listings) {
-        known.emplace_back(listing.name);
+        const std::string_view name = parse_event_name(listing.name).name;
+        if (name != no_events) known.push_back(name);
         if (!listing.alias.empty()) known.push_back(listing.alias);
     }
     std::string fix;
@@ -180,6 +196,16 @@ Origin Recipe::origin() const {
     return least_certain;
 }
 
+bool Recipe::is_perturbable() const {
+    return origin() == Origin::measured && std::ranges::any_of(counters, [](const Counter& term) {
+               return term.event.origin == Origin::measured && term.event.perturbable;
+           });
+}
+
+bool Recipe::is_instant() const {
+    return std::ranges::any_of(counters, [](const Counter& term) { return term.event.instant; });
+}
+
 std::string Recipe::formula() const {
     constexpr std::array symbols{"", "", " + ", " - ", " * ", " / "};
     std::vector<std::string> stack;
@@ -201,6 +227,12 @@ std::string Recipe::formula() const {
 std::vector<Listing> Catalogue::list() const {
     std::vector<Listing> listings;
     for (const Source* source : sources_) {
+        if (source->is_qualified()) {
+            for (const std::string& name : source->discover())
+                listings.push_back(
+                    {std::string{source->name()} + ":::" + name, "", source->name()});
+            continue;
+        }
         for (const NativeEvent& event : source->events()) {
             const auto repeats = [&](const Listing& listing) { return listing.name == event.name; };
             if (std::none_of(listings.begin(), listings.end(), repeats))
@@ -214,9 +246,11 @@ std::vector<Listing> Catalogue::list() const {
 
 std::vector<Listing> Catalogue::discover() const {
     std::vector<Listing> listings;
-    for (const Source* source : sources_)
+    for (const Source* source : sources_) {
+        if (source->is_qualified()) continue;
         for (std::string& name : source->discover())
             listings.push_back({std::move(name), "", source->name()});
+    }
     return listings;
 }
 

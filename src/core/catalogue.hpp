@@ -28,6 +28,9 @@ struct Recipe {
     std::optional<Refusal> refusal;  // Status::conflict: only the other method knows the event
 
     [[nodiscard]] Origin origin() const;
+    [[nodiscard]] bool is_perturbable() const;
+    // Its values are levels, so a difference of two of them is no count.
+    [[nodiscard]] bool is_instant() const;
     // With full names, and parentheses around every inner operation.
     [[nodiscard]] std::string formula() const;
 };
@@ -57,7 +60,7 @@ public:
     explicit Catalogue(std::vector<const Source*> sources) : sources_{std::move(sources)} {}
 
     [[nodiscard]] std::span<const Source* const> sources() const { return sources_; }
-    // Each fixed name once.
+    // Each fixed name once, and the names of the qualified sources.
     [[nodiscard]] std::vector<Listing> list() const;
     // The further names that this machine offers.
     [[nodiscard]] std::vector<Listing> discover() const;

@@ -17,6 +17,8 @@ Description describe(const Catalogue& catalogue, std::string_view event,
     description.origin = recipe.origin();
     description.source = recipe.counters.front().source->name();
     description.formula = recipe.formula();
+    description.instant = recipe.is_instant();
+    description.real = recipe.counters.front().event.real;
     return description;
 }
 

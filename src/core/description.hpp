@@ -19,6 +19,8 @@ struct Description {
     Origin origin = Origin::measured;
     std::string source;
     std::string formula;
+    bool instant = false;
+    bool real = false;
 };
 
 // As an otherwise empty set with these options would count it. Throws Error for an unknown name.

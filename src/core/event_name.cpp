@@ -57,15 +57,17 @@ std::vector<std::string_view> split_event_list(std::string_view list) {
     std::size_t begin = 0;
     bool in_terms = false;
     bool in_group = false;
-    bool in_breakpoint = false;  // `mem:ADDRESS/LENGTH` has a slash that opens nothing
+    bool plain_slash = false;  // `mem:ADDRESS/LENGTH` and exported names may have one
     for (std::size_t at = 0; at <= list.size(); ++at) {
         const char letter = at < list.size() ? list[at] : ',';
         if (letter == ':' && at >= 3 && same_name(list.substr(at - 3, 3), "mem"))
-            in_breakpoint = true;
-        if (letter == '/' && !in_breakpoint) in_terms = !in_terms;
+            plain_slash = true;
+        if (letter == ':' && at >= 5 && same_name(list.substr(at - 5, 6), "sde:::"))
+            plain_slash = true;
+        if (letter == '/' && !plain_slash) in_terms = !in_terms;
         if (letter == '{' || letter == '}') in_group = letter == '{';
         if (in_terms || (letter != ',' && letter != '\n' && letter != '\r')) continue;
-        in_breakpoint = false;
+        plain_slash = false;
         if (in_group) continue;
         const std::string_view event = trimmed(list.substr(begin, at - begin));
         if (!event.empty()) events.push_back(event);
@@ -115,7 +117,9 @@ EventName parse_event_name(std::string_view text) {
             event.modes == Modes::unspecified || event.modes == modes ? modes : Modes::both;
         event.name = event.name.substr(0, event.name[at] == '/' ? at + 1 : at);
     }
-    if (event.name.empty() || event.name.find_first_of(blanks) != std::string_view::npos) {
+    // A library may export any words as a name.
+    const std::string_view forbidden = same_name(event.source, "sde") ? "\r\n" : blanks;
+    if (event.name.empty() || event.name.find_first_of(forbidden) != std::string_view::npos) {
         Refusal{Status::invalid, quote(text) + " is not an event name",
                 "write [source:::]name[:u|:k|:uk], with commas between events"}
             .raise();

@@ -235,9 +235,8 @@ const Reason* EventSet::accumulate(std::span<std::int64_t> sums) noexcept {
 }
 
 void EventSet::write(std::span<const std::int64_t> values) noexcept {
-    tally_.forget_misses();
     Samples now;
-    tally_.sample(now);
+    tally_.sample_for_reset(now, values);
     restart_from(now, values);
 }
 
@@ -263,7 +262,7 @@ Result EventSet::result(std::size_t index, const Samples& now) const {
     reading.value = value.number;
     reading.coverage = value.coverage;
     reading.origin = value.coverage < 1 ? std::max(origin, Origin::scaled) : origin;
-    reading.perturbed = origin == Origin::measured && perturbed();
+    reading.perturbed = definition.under(chosen_).is_perturbable() && perturbed();
     reading.incomplete = missed != nullptr;
     if (missed != nullptr) reading.missed = missed->text();
     result.running_ns = value.running_ns;
@@ -291,11 +290,12 @@ std::vector<Result> EventSet::results_at(const Samples& now) const {
 }
 
 int EventSet::execute(const char* path, char* const* arguments, char* const* environment) const {
-    tally_.about_to_execute();
-    if (Launcher* launcher = tally_.launcher())
-        return launcher->execute(path, arguments, environment);
-    execve(path, arguments, environment);
-    return errno;
+    environment = tally_.about_to_execute(path, environment);
+    Launcher* launcher = tally_.launcher();
+    if (launcher == nullptr) execve(path, arguments, environment);
+    const int error = launcher != nullptr ? launcher->execute(path, arguments, environment) : errno;
+    tally_.execute_failed();
+    return error;
 }
 
 std::vector<ThreadResults> EventSet::thread_results() const {

@@ -5,6 +5,13 @@
 
 namespace tallis::core {
 
+void FreeRunningSession::make_instant(std::size_t event) {
+    static constexpr Reason never_sampled{"it has no value before the set first starts",
+                                          "start the set"};
+    instant_[event] = true;
+    totals_[event].missed = &never_sampled;
+}
+
 void FreeRunningSession::start() {
     begin_period();
     sample(edge_);
@@ -28,6 +35,7 @@ void FreeRunningSession::read(std::span<Sample> totals) noexcept {
     }
     sample(totals);
     for (std::size_t index = 0; index < totals.size(); ++index) {
+        if (instant_[index]) continue;
         const Sample now = totals[index];
         const Sample& edge = edge_[index];
         Sample& total = totals[index] = totals_[index];
@@ -42,7 +50,8 @@ void FreeRunningSession::read(std::span<Sample> totals) noexcept {
 }
 
 void FreeRunningSession::forget_misses() noexcept {
-    for (Sample& total : totals_) total.missed = nullptr;
+    for (std::size_t index = 0; index < totals_.size(); ++index)
+        if (!instant_[index]) totals_[index].missed = nullptr;
 }
 
 }  // namespace tallis::core

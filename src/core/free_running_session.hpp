@@ -1,6 +1,7 @@
 // A session over counters that keep running: start and stop are differences of readings.
 #pragma once
 
+#include <bitset>
 #include <vector>
 
 #include "core/source.hpp"
@@ -17,6 +18,9 @@ public:
     void forget_misses() noexcept final;
 
 protected:
+    // Its value is the latest sample's, or once stopped the last one's.
+    void make_instant(std::size_t event);
+
     // What turns a counter's value into its total, while a period runs; empty if that is
     // incomplete.
     [[nodiscard]] std::optional<std::uint64_t> lead_of(std::size_t event) const {
@@ -34,6 +38,7 @@ private:
 
     std::vector<Sample> totals_;  // of the finished periods
     std::vector<Sample> edge_;    // at the start of the running period
+    std::bitset<most_counters> instant_;
     bool running_ = false;
 };
 

@@ -25,6 +25,8 @@ namespace tallis::core {
 // The most native events in one set, which bounds the stack that a read needs.
 inline constexpr std::size_t most_counters = 128;
 
+inline constexpr std::string_view no_events = "*";
+
 // Means something only to the source that made it.
 struct EventCode {
     std::uint32_t kind = 0;
@@ -44,7 +46,10 @@ struct NativeEvent {
     bool can_overflow = false;
     bool has_modes = false;            // it tells user from kernel mode, as every CPU event does
     Modes modes = Modes::unspecified;  // as asked for
-    std::size_t group = 0;  // events written in one pair of braces share a number above 0
+    std::size_t group = 0;    // events written in one pair of braces share a number above 0
+    bool instant = false;     // a level, such as a temperature: it does not count up from 0
+    bool real = false;        // its value holds the bits of a double
+    bool perturbable = true;  // if measured: translation can change it
 };
 
 class Launcher;
@@ -88,6 +93,7 @@ struct Target {
     Attachment attachment;
     Modes domain = Modes::user;  // for events that have modes, and no modifier
     bool multiplex = false;      // events may take turns on a counter
+    bool translated = false;     // for Source::open: the set also counts by translation
 
     [[nodiscard]] bool joins_command() const { return command && command->running; }
     [[nodiscard]] bool is_calling_thread() const {
@@ -154,11 +160,24 @@ public:
     // The caller takes differences from here on, so what was missed before no longer matters.
     virtual void forget_misses() noexcept = 0;
 
+    // A read whose samples only go to `rebase`.
+    virtual void read_for_reset(std::span<Sample> totals) noexcept { read(totals); }
+    // The latest read becomes the set's zero. A session whose values are not differences of totals
+    // notes that moment itself, and clears those samples.
+    virtual void rebase(std::span<Sample> /*baseline*/) noexcept {}
+    // The caller sets an event's value, just before a reset. Most sources have no use for it.
+    virtual void write(std::size_t /*event*/, std::int64_t /*value*/) noexcept {}
+
     // Before the first start, and only for an event that can overflow.
     virtual void call_every(std::size_t /*event*/, std::uint64_t /*period*/,
                             const OverflowCallback& /*callback*/) {}
     // For a command: called in the forked child, as the last of Tallis's own work there.
     virtual void about_to_execute() noexcept {}
+    // Just before that, and after an exec that failed.
+    virtual char* const* environment_for(const char* /*path*/, char* const* environment) {
+        return environment;
+    }
+    virtual void execute_failed() noexcept {}
     // With CommandOptions::profile, once, after the command has ended and the session has stopped.
     // Empty if this source cannot tell where its events happen.
     virtual std::optional<Profile> take_profile() { return std::nullopt; }
@@ -181,6 +200,13 @@ public:
     }
     // The names that `decode` knows on this machine, which may be slow to find.
     [[nodiscard]] virtual std::vector<std::string> discover() const { return {}; }
+    // If true, its events are listed as `source:::name`. `discover` quickly gives all the names, or
+    // else only `no_events`, which `check` refuses with the reason.
+    [[nodiscard]] virtual bool is_qualified() const { return false; }
+    // For an unknown name with this source's prefix: an event to refuse, or to wait for.
+    [[nodiscard]] virtual std::optional<NativeEvent> presume(std::string_view /*name*/) const {
+        return std::nullopt;
+    }
     // If not empty, the formula over other events that counts this one, once it passes the check.
     [[nodiscard]] virtual std::string_view formula_of(const NativeEvent& /*event*/) const {
         return {};

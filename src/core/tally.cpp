@@ -122,13 +122,15 @@ void Tally::choose_fast_reader() noexcept {
     fast_reader_ = parts_[0].session->fast_reader();
 }
 
-void Tally::open_sessions(std::span<const Counter> counters, const Target& target) {
+void Tally::open_sessions(std::span<const Counter> counters, Target target) {
+    target.translated = !counters.empty() && counters.back().event.method == Method::exact;
     for (std::size_t next = 0; next < counters.size();) {
         const std::size_t first = next;
         const Source* source = counters[first].source;
         std::vector<NativeEvent> events;
         for (; next < counters.size() && counters[next].source == source; ++next) {
             events.push_back(counters[next].event);
+            instant_[next] = events.back().instant;
             if (events.back().method != Method::automatic) method_ = events.back().method;
         }
         // A sample of translated code would show the code cache, and not the program.
@@ -166,20 +168,38 @@ void Tally::stop() noexcept {
     for (std::size_t index = parts_.size(); index > 0; --index) parts_[index - 1].session->stop();
 }
 
-void Tally::forget_misses() noexcept {
-    for (const Part& part : parts_) part.session->forget_misses();
+void Tally::sample_for_reset(Samples& now, std::span<const std::int64_t> values) noexcept {
+    for (const Part& part : parts_) {
+        part.session->forget_misses();
+        for (std::size_t event = 0; event < values.size(); ++event) {
+            const Slot& slot = slots_[event];
+            if (slot.steps.empty() && slot.counter - part.first < part.count)
+                part.session->write(slot.counter - part.first, values[event]);
+        }
+        part.session->read_for_reset({&now[part.first], part.count});
+    }
 }
 
 void Tally::rebase(const Samples& now, std::span<const std::int64_t> values) noexcept {
     for (std::size_t counter = 0; counter < baseline_.size(); ++counter)
-        baseline_[counter] = now[counter];
-    for (std::size_t event = 0; event < slots_.size(); ++event)
-        slots_[event].offset = values.empty() ? 0 : values[event];
+        baseline_[counter] = instant_[counter] ? Sample{} : now[counter];
+    for (const Part& part : parts_) part.session->rebase({&baseline_[part.first], part.count});
+    for (std::size_t event = 0; event < slots_.size(); ++event) {
+        Slot& slot = slots_[event];
+        const bool keeps_value = !values.empty() && !(slot.steps.empty() && instant_[slot.counter]);
+        slot.offset = keeps_value ? values[event] : 0;
+    }
     choose_fast_reader();
 }
 
-void Tally::about_to_execute() const noexcept {
+char* const* Tally::about_to_execute(const char* path, char* const* environment) const {
+    for (const Part& part : parts_) environment = part.session->environment_for(path, environment);
     for (const Part& part : parts_) part.session->about_to_execute();
+    return environment;
+}
+
+void Tally::execute_failed() const noexcept {
+    for (const Part& part : parts_) part.session->execute_failed();
 }
 
 Launcher* Tally::launcher() const {

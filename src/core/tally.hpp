@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -53,11 +54,14 @@ public:
                fast_reader_->read_fast(values.data(), biases_.data());
     }
 
-    void forget_misses() noexcept;
+    // Forgets what was missed, offers the sessions any values, and takes a sample for `rebase`.
+    void sample_for_reset(Samples& now, std::span<const std::int64_t> values) noexcept;
     // From `now` on, events count up from `values`, or from 0 if that is empty.
     void rebase(const Samples& now, std::span<const std::int64_t> values) noexcept;
 
-    void about_to_execute() const noexcept;
+    // Returns the environment to execute with.
+    char* const* about_to_execute(const char* path, char* const* environment) const;
+    void execute_failed() const noexcept;
     [[nodiscard]] Launcher* launcher() const;
     // A sample in which every counter but the launcher's is missed.
     void sample_thread(const ThreadSamples& thread, Samples& now) const;
@@ -81,7 +85,7 @@ private:
         std::int64_t offset = 0;
     };
 
-    void open_sessions(std::span<const Counter> counters, const Target& target);
+    void open_sessions(std::span<const Counter> counters, Target target);
     // How much each of the part's counters adds to the event; empty unless those are all it takes.
     [[nodiscard]] static std::vector<std::uint64_t> weights_of(const Slot& slot, const Part& part);
     void choose_fast_reader() noexcept;
@@ -102,6 +106,7 @@ private:
     std::vector<Part> parts_;  // in the order in which they start
     std::vector<Slot> slots_;
     std::vector<Sample> baseline_;
+    std::bitset<most_counters> instant_;
     FastReader* fast_reader_ = nullptr;  // if each event is one counter, in one session's order
     std::vector<std::uint64_t> biases_;  // for it: each event's offset, less its baseline
     Method method_ = Method::automatic;

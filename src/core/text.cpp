@@ -8,19 +8,27 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/descriptor.hpp"
 #include "core/event_name.hpp"
+#include "core/own_io.hpp"
 
 namespace tallis::core {
 
+Descriptor open_to_read(const char* path) noexcept {
+    return Descriptor{static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC))};
+}
+
+std::string_view read_start(const Descriptor& file, std::span<char> buffer) noexcept {
+    const long got = file ? read_own(file.number(), buffer, 0) : 0;
+    return {buffer.data(), static_cast<std::size_t>(std::max(got, 0L))};
+}
+
 std::optional<std::string> read_file(const std::string& path, std::size_t limit) {
-    const Descriptor file{
-        static_cast<int>(syscall(SYS_openat, AT_FDCWD, path.c_str(), O_RDONLY | O_CLOEXEC))};
+    const Descriptor file = open_to_read(path.c_str());
     if (!file) return std::nullopt;
     std::string text;
     for (std::size_t used = 0; used <= limit;) {
         text.resize(std::max<std::size_t>(2 * used, 4096));
-        const long got = syscall(SYS_read, file.number(), &text[used], text.size() - used);
+        const long got = read_own(file.number(), std::span{text}.subspan(used));
         if (got < 0 && errno != EINTR) return std::nullopt;
         if (got == 0) return text.substr(0, used);
         used += static_cast<std::size_t>(std::max(got, 0L));
@@ -29,7 +37,16 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
     return std::nullopt;
 }
 
+std::string text_in(const std::string& path) {
+    return std::string{trimmed(read_file(path).value_or(""))};
+}
+
+std::optional<std::uint64_t> number_in(const std::string& path) {
+    return parse_number(text_in(path));
+}
+
 std::vector<std::string> list_folder(const std::string& path) {
+    const OwnIo own;
     std::vector<std::string> names;
     std::error_code error;
     for (std::filesystem::directory_iterator entry{path, error}, end; entry != end;

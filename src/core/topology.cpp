@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
 #include <memory>
 #include <set>
 
-#include "core/event_name.hpp"
+#include "core/text.hpp"
 
 namespace tallis::core {
 namespace {
@@ -20,25 +19,19 @@ std::vector<std::string> paths_like(const std::string& pattern) {
     return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
 
-std::string word_in(const std::string& path) {
-    std::string word;
-    std::ifstream{path} >> word;
-    return word;
-}
-
-int number_in(const std::string& path) {
-    return std::atoi(word_in(path).c_str());
+int integer_in(const std::string& path) {
+    return std::atoi(text_in(path).c_str());
 }
 
 std::vector<Cache> caches_of(const std::string& cpu) {
     std::vector<Cache> caches;
     for (const std::string& folder : paths_like(cpu + "/cache/index[0-9]*")) {
-        const std::string type = word_in(folder + "/type");
-        Cache& cache = caches.emplace_back(
-            Cache{.level = number_in(folder + "/level"),
-                  .bytes = std::int64_t{number_in(folder + "/size")} * 1024,  // always written in K
-                  .line_bytes = number_in(folder + "/coherency_line_size"),
-                  .ways = number_in(folder + "/ways_of_associativity")});
+        const std::string type = text_in(folder + "/type");
+        Cache& cache = caches.emplace_back(Cache{
+            .level = integer_in(folder + "/level"),
+            .bytes = std::int64_t{integer_in(folder + "/size")} * 1024,  // always written in K
+            .line_bytes = integer_in(folder + "/coherency_line_size"),
+            .ways = integer_in(folder + "/ways_of_associativity")});
         if (type == "Data") cache.holds = Holds::data;
         if (type == "Instruction") cache.holds = Holds::instructions;
     }
@@ -56,14 +49,14 @@ Topology read_topology(const std::string& folder) {
     std::map<std::string, int> cores;
     std::set<std::string> sockets;
     for (const std::string& cpu : paths_like(folder + "/cpu/cpu[0-9]*")) {
-        const std::string threads = word_in(cpu + "/topology/thread_siblings_list");
-        if (threads.empty() || word_in(cpu + "/online") == "0") continue;
+        const std::string threads = text_in(cpu + "/topology/thread_siblings_list");
+        if (threads.empty() || text_in(cpu + "/online") == "0") continue;
         machine.threads_per_core = std::max(machine.threads_per_core, ++cores[threads]);
-        sockets.insert(word_in(cpu + "/topology/physical_package_id"));
+        sockets.insert(text_in(cpu + "/topology/physical_package_id"));
         machine.highest_mhz =
-            std::max(machine.highest_mhz, number_in(cpu + "/cpufreq/cpuinfo_max_freq") / 1000);
+            std::max(machine.highest_mhz, integer_in(cpu + "/cpufreq/cpuinfo_max_freq") / 1000);
         if (++machine.cpus > 1) continue;
-        machine.lowest_mhz = number_in(cpu + "/cpufreq/cpuinfo_min_freq") / 1000;
+        machine.lowest_mhz = integer_in(cpu + "/cpufreq/cpuinfo_min_freq") / 1000;
         machine.caches = caches_of(cpu);
     }
     machine.cores = static_cast<int>(cores.size());
@@ -74,11 +67,13 @@ Topology read_topology(const std::string& folder) {
 
 std::map<std::string, std::string, std::less<>> read_fields(const char* path) {
     std::map<std::string, std::string, std::less<>> fields;
-    std::ifstream file{path};
-    for (std::string line; std::getline(file, line) && !line.empty();) {
-        const std::size_t colon = line.find(':');
-        if (colon != std::string::npos)
-            fields.emplace(trimmed(line.substr(0, colon)), trimmed(line.substr(colon + 1)));
+    // Only the start, since the kernel asks every processor for its part of /proc/cpuinfo.
+    std::vector<char> buffer(8192);
+    std::string_view text = read_start(open_to_read(path), buffer);
+    for (std::string_view line; !(line = take_until(text, '\n')).empty();) {
+        if (line.find(':') == std::string_view::npos) continue;
+        const std::string_view name = take_until(line, ':');
+        fields.emplace(name, take_until(line, '\n'));
     }
     return fields;
 }

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "core/own_io.hpp"
 #include "papi/library.hpp"
 
 namespace tallis::papi {
@@ -103,6 +104,7 @@ int failed_with_current_exception(Call call) noexcept {
 }
 
 void warn(const std::string& message) {
+    const core::OwnIo own;
     std::fprintf(stderr, "PAPI: %s\n", message.c_str());
 }
 
@@ -130,6 +132,7 @@ TALLIS_GATE char* PAPI_strerror(int error) {
 }
 
 TALLIS_GATE void PAPI_perror(const char* prefix) {
+    const tallis::core::OwnIo own;
     const bool prefixed = prefix != nullptr && *prefix != '\0';
     std::fprintf(stderr, "%s%s%s%s%s\n", prefixed ? prefix : "", prefixed ? ": " : "",
                  PAPI_strerror(latest.code), latest.detail[0] != '\0' ? ": " : "",

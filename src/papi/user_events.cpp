@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/event_name.hpp"
+#include "core/own_io.hpp"
 #include "papi/arithmetic.hpp"
 #include "papi/events.hpp"
 #include "papi/machine.hpp"
@@ -154,6 +155,7 @@ private:
 
 int load_user_events(const char* path) {
     constexpr int most_faults = 20;
+    const core::OwnIo own;
     std::ifstream file{path};
     const int open_error = errno;
     Reader reader;

@@ -8,6 +8,7 @@
 #include <string>
 #include <system_error>
 
+#include "core/own_io.hpp"
 #include "core/text.hpp"
 
 namespace tallis::sources::perf {
@@ -45,8 +46,7 @@ core::Descriptor open_event(const perf_event_attr& attributes, Place place, int 
 }
 
 bool read_words(const core::Descriptor& event, std::span<std::uint64_t> words) noexcept {
-    // Not read(), which is a cancellation point and would show in a program's I/O hooks.
-    const long got = syscall(SYS_read, event.number(), words.data(), words.size_bytes());
+    const long got = core::read_own(event.number(), words);
     if (got == 0) errno = 0;
     return got == static_cast<long>(words.size_bytes());
 }

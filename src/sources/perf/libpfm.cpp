@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/own_io.hpp"
 #include "core/refusal.hpp"
 
 namespace tallis::sources::perf {
@@ -25,6 +26,7 @@ struct Library {
 };
 
 std::optional<Library> open_library() {
+    const core::OwnIo own;
     void* handle = dlopen("libpfm.so.4", RTLD_LAZY | RTLD_LOCAL);
     if (handle == nullptr) return std::nullopt;
     const auto find = [&]<typename Function>(Function& function, const char* name) {
@@ -86,6 +88,7 @@ std::optional<LibpfmEvent> find_in_libpfm(std::string_view name) {
     const Library* library = loaded_library();
     if (library == nullptr) return std::nullopt;
 
+    const core::OwnIo own;
     const std::string text{name};
     perf_event_attr attributes{};
     pfm_perf_encode_arg_t request{.attr = &attributes, .size = sizeof request};

@@ -33,15 +33,13 @@ perf_event_attr watch_attributes(const core::Target& target) {
     return attributes;
 }
 
-// Not read_file, because a read must not allocate. Raw calls are no cancellation points.
+// Not read_file, because a read must not allocate.
 bool add_from_status(const std::string& path, std::uint64_t& switches) {
-    const core::Descriptor file{
-        static_cast<int>(syscall(SYS_openat, AT_FDCWD, path.c_str(), O_RDONLY | O_CLOEXEC))};
     std::array<char, 8192> buffer;
-    const long size = syscall(SYS_read, file.number(), buffer.data(), buffer.size());
-    if (size <= 0 || size == std::ssize(buffer)) return false;
+    const std::string_view text = core::read_start(core::open_to_read(path.c_str()), buffer);
+    if (text.empty() || text.size() == buffer.size()) return false;
     int found = 0;
-    for (std::string_view rest{buffer.data(), static_cast<std::size_t>(size)}; !rest.empty();) {
+    for (std::string_view rest = text; !rest.empty();) {
         std::string_view line = core::take_until(rest, '\n');
         const std::string_view key = core::take_until(line, ':');
         if (key != "voluntary_ctxt_switches" && key != "nonvoluntary_ctxt_switches") continue;

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "io_hooks/own_traffic.hpp"
+
 namespace tallis::translator {
 
 struct SystemCall {
@@ -102,7 +104,7 @@ public:
     [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
     [[nodiscard]] long descriptor() const { return descriptor_; }
     long read(void* buffer, std::size_t size) const {
-        return kernel(SYS_read, descriptor_, buffer, size);
+        return io_hooks::own_traffic.note_read(kernel(SYS_read, descriptor_, buffer, size));
     }
     long read_at(std::uint64_t offset, void* buffer, std::size_t size) const {
         return kernel(SYS_pread64, descriptor_, buffer, size, offset);
