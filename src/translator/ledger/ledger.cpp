@@ -70,10 +70,6 @@ void Ledger::add_events(EventMask events) {
     events_[1] |= events.words()[1];
 }
 
-void Ledger::add_events(EventMask events) {
-    events_ |= events.bits();
-}
-
 Ledger* Ledger::create(const JobOptions& options, const Settings& settings) {
     const std::size_t size = sizeof(Ledger) + capacity_for(options) * sizeof(Record);
     const long identifier = kernel(SYS_shmget, IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
