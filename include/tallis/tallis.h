@@ -153,6 +153,27 @@ typedef struct tallis_snapshot {
 const tallis_snapshot* tallis_take_snapshot(tallis_set* set);
 void tallis_free_snapshot(const tallis_snapshot* snapshot);
 
+/* ---- Regions. They are counted only under `--regions` or TALLIS_EVENTS; see docs/regions.md. */
+
+/* Returns the library's own lasting copy of the name, or NULL if the region is not counted. */
+const char* tallis_region_begin(const char* name);
+/* Ends this thread's innermost open region of that name, or returns TALLIS_NOT_RUNNING. With NULL,
+ * or with nothing counting, it does nothing. */
+tallis_status tallis_region_end(const char* name);
+int tallis_regions_are_measured(void);
+
+typedef struct tallis_region_totals {
+    size_t events; /* 0 if nothing is counting */
+    int64_t calls;
+    int64_t duration_ns; /* -1 unless duration_time is one of the events */
+} tallis_region_totals;
+
+/* This thread's inclusive totals over the calls that have ended. It stores up to `count` values,
+ * and -1 for any that is not counted. */
+tallis_region_totals tallis_region_read(const char* name, int64_t* values, size_t count);
+/* Forgets this thread's calls so far, as after a warm-up. Fails with TALLIS_RUNNING within one. */
+tallis_status tallis_region_reset(const char* name);
+
 /* ---- The catalogue. */
 
 typedef struct tallis_event_info {

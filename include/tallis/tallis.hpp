@@ -219,6 +219,21 @@ private:
     std::forward_list<OverflowHandler> handlers_;
 };
 
+// A named region, for as long as it lives. The command line or TALLIS_EVENTS says what is counted.
+class Region {
+public:
+    [[nodiscard, gnu::always_inline]] explicit Region(const char* name) noexcept
+        : name_{tallis_region_begin(name)} {}
+    [[nodiscard, gnu::always_inline]] explicit Region(const std::string& name) noexcept
+        : Region{name.c_str()} {}
+    Region(const Region&) = delete;
+    Region& operator=(const Region&) = delete;
+    [[gnu::always_inline]] ~Region() { tallis_region_end(name_); }
+
+private:
+    const char* name_;
+};
+
 // Counts one call of `work`.
 template <typename Work>
 [[nodiscard]] Readings measure(std::initializer_list<std::string_view> events, Work&& work,

@@ -18,33 +18,36 @@ struct Visit {
     std::optional<std::uint64_t> parent;
     std::vector<std::int64_t> values;
     std::vector<std::vector<std::int64_t>> interim;
-    bool complete = true;  // no reading of it missed anything
+    bool complete = true;   // no reading of it missed anything
+    void* owner = nullptr;  // whatever the caller keeps with it
 };
 
-// It takes readings from its caller, and keeps nothing of a visit that has ended. A name means the
-// innermost open region of that name, so regions may also overlap.
+// It takes readings from its caller, and reuses the memory of visits that have ended. A name means
+// the innermost open region of that name, so regions may also overlap.
 class RegionStack {
 public:
     // One flag for each value of a reading: whether it is an instant value, not a running total.
-    explicit RegionStack(std::vector<bool> instant) : instant_{std::move(instant)} {}
+    explicit RegionStack(const std::vector<bool>& instant)
+        : instant_(instant.begin(), instant.end()) {}
 
     // Returns the place for the first reading, so that the region does not count this call.
-    [[nodiscard]] std::span<std::int64_t> begin(std::string_view name);
+    [[nodiscard]] std::span<std::int64_t> begin(std::string_view name, void* owner = nullptr);
     // These two do nothing, and say so, unless the region is open.
     [[nodiscard]] bool note(std::string_view name, std::span<const std::int64_t> now);
-    [[nodiscard]] std::optional<Visit> end(std::string_view name,
-                                           std::span<const std::int64_t> now);
+    // The visit lasts until the next one begins.
+    [[nodiscard]] const Visit* end(std::string_view name, std::span<const std::int64_t> now);
     // Something was missed, in every region that is open.
     void spoil();
 
-    [[nodiscard]] std::span<const Visit> open() const { return open_; }
+    [[nodiscard]] std::span<const Visit> open() const { return {visits_.data(), depth_}; }
 
 private:
     Visit* find(std::string_view name);
     void measure(std::span<const std::int64_t> now, std::span<std::int64_t> first) const;
 
-    std::vector<bool> instant_;
-    std::vector<Visit> open_;  // each one's `values` is its first reading
+    std::vector<char> instant_;
+    std::vector<Visit> visits_;  // the open ones first, whose `values` are their first readings
+    std::size_t depth_ = 0;
     std::uint64_t begun_ = 0;
 };
 

@@ -57,11 +57,11 @@ public:
 
     void end(std::string_view region) {
         read_into(now_);
-        std::optional<core::Visit> visit = stack_.end(region, now_);
-        if (visit) visits.push_back(std::move(*visit));
+        const core::Visit* visit = stack_.end(region, now_);
+        if (visit != nullptr) visits.push_back(*visit);
         // For a thread that is still counting when the report is written, at a cost that fades.
         if (set_ && std::has_single_bit(visits.size())) take_labels();
-        require_open(visit.has_value(), region);
+        require_open(visit != nullptr, region);
     }
 
     // False if it was not counting.
@@ -222,6 +222,7 @@ void tallis_private_report_regions() {
 
 TALLIS_GATE int PAPI_hl_region_begin(const char* region) {
     TALLIS_LIBRARY_CALL;
+    tallis_region_begin(region);
     return record(&Recorder::begin, region);
 }
 
@@ -232,7 +233,8 @@ TALLIS_GATE int PAPI_hl_read(const char* region) {
 
 TALLIS_GATE int PAPI_hl_region_end(const char* region) {
     TALLIS_LIBRARY_CALL;
-    return record(&Recorder::end, region);
+    const int result = record(&Recorder::end, region);
+    return tallis_region_end(region) == TALLIS_NOT_RUNNING ? PAPI_EINVAL : result;
 }
 
 TALLIS_GATE int PAPI_hl_stop() {

@@ -51,7 +51,8 @@ std::string_view events_setting() {
 }  // namespace
 
 bool regions_are_off() {
-    return core::same_name(events_setting(), "NONE");
+    return events_setting().empty() ? tallis_regions_are_measured() != 0
+                                    : core::same_name(events_setting(), "NONE");
 }
 
 CoreSet new_region_set() {

@@ -19,7 +19,7 @@ std::vector<RegionEvent> choose_region_events();
 // An empty set, multiplexed if PAPI_MULTIPLEX says so.
 CoreSet new_region_set();
 
-// Whether PAPI_EVENTS is NONE.
+// Whether PAPI_EVENTS is NONE, or is not set while Tallis counts the regions for its own file.
 bool regions_are_off();
 
 }  // namespace tallis::papi

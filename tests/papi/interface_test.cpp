@@ -358,12 +358,12 @@ TEST(Regions, NestRecurAndOverlap) {
     EXPECT_TRUE(stack.note("b", at(10)));
     EXPECT_FALSE(stack.end("c", at(10)));
 
-    const core::Visit overlapped = stack.end("b", at(20)).value();
+    const core::Visit overlapped = *stack.end("b", at(20));
     EXPECT_THAT(overlapped.values, ElementsAre(18, 20));
     EXPECT_THAT(overlapped.interim, ElementsAre(ElementsAre(8, 10)));
-    EXPECT_EQ(stack.end("a", at(30)).value().parent, 1);
+    EXPECT_EQ(stack.end("a", at(30))->parent, 1);
     stack.spoil();
-    const core::Visit outer = stack.end("a", at(40)).value();
+    const core::Visit outer = *stack.end("a", at(40));
     EXPECT_THAT(outer.values, ElementsAre(39, 40));
     EXPECT_FALSE(outer.parent || outer.complete);
 }
