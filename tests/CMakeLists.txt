@@ -37,6 +37,8 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(cli)
+add_subdirectory(control)
+add_subdirectory(validate)
 add_subdirectory(hardware)
 if(TARGET tallis_translator AND NOT TALLIS_SANITIZE)
     add_subdirectory(emulated)

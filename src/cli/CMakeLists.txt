@@ -12,9 +12,10 @@ add_executable(
     named_job.cpp
     output.cpp
     pmc.cpp
-    stat.cpp)
+    stat.cpp
+    validate.cpp)
 target_link_libraries(tallis_command PRIVATE tallis_control tallis_pmc tallis_report tallis_sources
-                                             CLI11::CLI11)
+                                             tallis_validate CLI11::CLI11)
 if(NOT TALLIS_SANITIZE)
     # Loading and relocating the shared C++ runtime would be most of the command's start-up.
     target_link_options(tallis_command PRIVATE -static-libstdc++ -static-libgcc)

@@ -20,6 +20,14 @@ void add_method_option(CLI::App& app, std::optional<Method>& method) {
         ->type_name("auto|hardware|exact");
 }
 
+void add_event_option(CLI::App& app, std::string& events, const std::string& help) {
+    app.add_option_function<std::string>(
+           "-e,--event", [&events](const std::string& list) { events += list + ','; },
+           help + "; may be repeated")
+        ->trigger_on_parse()
+        ->type_name("EVENTS");
+}
+
 // CLI11 would wrap a negative number around, and read 010 as octal.
 template <typename Number>
 CLI::Option* add_number_option(CLI::App& app, const std::string& names, Number& number,
@@ -70,11 +78,7 @@ CLI::App* add_ctl(CLI::App& app, CtlOptions& options) {
         ->type_name("");
     ctl.add_option("action", options.action, "set, start, stop, read, reset or destroy")
         ->type_name("");
-    ctl.add_option_function<std::string>(
-           "-e,--event", [&](const std::string& list) { options.events += list + ','; },
-           "For set: the events, separated by commas; may be repeated")
-        ->trigger_on_parse()
-        ->type_name("EVENTS");
+    add_event_option(ctl, options.events, "For set: the events, separated by commas");
     add_number_option(ctl, "--wait", options.wait_ms, 0U, 2'000'000'000U,
                       "Wait this long for the job to appear")
         ->type_name("MS");
@@ -148,6 +152,19 @@ CLI::App* add_list(CLI::App& app, ListOptions& options) {
     return &list;
 }
 
+CLI::App* add_validate(CLI::App& app, ValidateOptions& options) {
+    CLI::App& validate =
+        *app.add_subcommand("validate", "Count kernels with known counts, and grade each event");
+    add_event_option(validate, options.events, "Only these events, separated by commas");
+    add_method_option(validate, options.method);
+    validate.get_option("--method")
+        ->description("Only this method (default: TALLIS_METHOD, else both)");
+    add_number_option(validate, "-r,--repeat", options.runs, 1U, 1000U,
+                      "Run each kernel N times (default: 5)");
+    validate.add_flag("-j,--json", options.json, "Print JSON lines");
+    return &validate;
+}
+
 CLI::App* add_pmc(CLI::App& app, PmcOptions& options) {
     CLI::App& pmc =
         *app.add_subcommand("pmc", "Look at the counters' registers, and what they cost");
@@ -206,10 +223,12 @@ int run(int count, char** arguments) {
     StatOptions stat_options;
     CtlOptions ctl_options;
     ListOptions list_options;
+    ValidateOptions validate_options;
     PmcOptions pmc_options;
     const CLI::App* stat = add_stat(app, stat_options);
     const CLI::App* ctl = add_ctl(app, ctl_options);
     const CLI::App* list = add_list(app, list_options);
+    const CLI::App* validate = add_validate(app, validate_options);
     const CLI::App* pmc = add_pmc(app, pmc_options);
     const CLI::App* doctor =
         app.add_subcommand("doctor", "Say what this machine can count, and how to fix the rest");
@@ -228,6 +247,7 @@ int run(int count, char** arguments) {
     if (*stat) return run_stat(stat_options);
     if (*ctl) return run_ctl(ctl_options);
     if (*list) return run_list(list_options);
+    if (*validate) return run_validate(validate_options);
     if (*pmc) return run_pmc(pmc_options);
     if (*doctor) return run_doctor();
     std::fputs(app.help().c_str(), stderr);

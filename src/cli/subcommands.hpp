@@ -60,6 +60,14 @@ struct ListOptions {
     bool json = false;
 };
 
+struct ValidateOptions {
+    std::string events;
+    std::optional<Method> method;
+    std::optional<bool> model;
+    unsigned runs = 5;
+    bool json = false;
+};
+
 struct PmcOptions {
     std::string action;
     std::string argument;
@@ -73,6 +81,7 @@ int run_stat(const StatOptions& options);
 int run_ctl(const CtlOptions& options);
 int run_list(const ListOptions& options);
 int run_doctor();
+int run_validate(const ValidateOptions& options);
 int run_pmc(const PmcOptions& options);
 
 }  // namespace tallis::cli

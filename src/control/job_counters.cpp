@@ -12,6 +12,7 @@ namespace {
 
 std::vector<core::Result> zeroed(std::vector<core::Result> results) {
     for (core::Result& result : results) {
+        if (result.instant) continue;
         Reading& reading = result.reading;
         reading = {.name = reading.name,
                    .unit = reading.unit,
@@ -27,6 +28,10 @@ double enabled_ns(const core::Result& result) {
 }
 
 void add_period(core::Result& total, const core::Result& period) {
+    if (period.instant) {
+        total = period;
+        return;
+    }
     Reading& sum = total.reading;
     const Reading& part = period.reading;
     const double enabled = enabled_ns(total) + enabled_ns(period);
@@ -91,8 +96,9 @@ Reply JobCounters::finish() {
 void JobCounters::program(const Request& request) {
     auto events = std::make_unique<core::EventSet>(catalogue_, later_options_);
     events->add(request.events);
+    std::vector<core::Result> zeros = events->results();
     events->start();
-    held_.results = zeroed(events->results());
+    held_.results = std::move(zeros);
     held_.elapsed = {};
     held_.counting = false;
     // A translated job stays so, whatever its events.
@@ -130,14 +136,10 @@ void JobCounters::release() {
 Reply JobCounters::read() const {
     Reply reply = held_;
     if (!reply.counting) return reply;
-    std::vector<core::Result> period = events_->results();
+    const std::vector<core::Result> period = events_->results();
     reply.elapsed += Clock::now() - started_;
-    for (std::size_t event = 0; event < period.size(); ++event) {
-        Reading& reading = period[event].reading;
-        if (held_.method == Method::exact && reading.origin == Origin::measured)
-            reading.perturbed = true;
+    for (std::size_t event = 0; event < period.size(); ++event)
         add_period(reply.results[event], period[event]);
-    }
     return reply;
 }
 

@@ -202,7 +202,8 @@ const Reason* EventSet::common_miss() const noexcept {
 
 void EventSet::watch_translation() noexcept {
     translations_seen_ = territory_.translations_begun();
-    perturbed_ = perturbed_ || method() == Method::exact || territory_.uses(Method::exact);
+    perturbed_ = perturbed_ || method() == Method::exact || territory_.uses(Method::exact) ||
+                 options_.target.joins_translated_command();
 }
 
 bool EventSet::perturbed() const noexcept {
@@ -266,6 +267,7 @@ Result EventSet::result(std::size_t index, const Samples& now) const {
     reading.incomplete = missed != nullptr;
     if (missed != nullptr) reading.missed = missed->text();
     result.running_ns = value.running_ns;
+    result.instant = definition.under(chosen_).is_instant();
     return result;
 }
 

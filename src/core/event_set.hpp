@@ -34,6 +34,7 @@ struct Result {
     Reading reading;
     std::uint64_t running_ns = 0;  // 0 if its source does not keep time
     std::optional<Refusal> refusal;
+    bool instant = false;  // a level, which no period adds to
 };
 
 struct ThreadResults {

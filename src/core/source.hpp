@@ -96,6 +96,9 @@ struct Target {
     bool translated = false;     // for Source::open: the set also counts by translation
 
     [[nodiscard]] bool joins_command() const { return command && command->running; }
+    [[nodiscard]] bool joins_translated_command() const {
+        return joins_command() && command->running->launcher != nullptr;
+    }
     [[nodiscard]] bool is_calling_thread() const {
         return scope == Scope::thread && !command && attachment.empty();
     }

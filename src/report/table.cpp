@@ -8,13 +8,6 @@
 namespace tallis::report {
 namespace {
 
-std::string with_thousands(std::string number) {
-    const std::size_t first_digit = number.starts_with('-') ? 1 : 0;
-    for (std::size_t at = std::min(number.find('.'), number.size()); at > first_digit + 3;)
-        number.insert(at -= 3, ",");
-    return number;
-}
-
 std::string value_of(const Row& row) {
     return row.state == State::counted ? with_thousands(row.number())
                                        : std::string{placeholder(row.state)};
@@ -59,6 +52,13 @@ std::string line_of(std::string_view value, std::string_view unit, std::string_v
 }
 
 }  // namespace
+
+std::string with_thousands(std::string number) {
+    const std::size_t first_digit = number.starts_with('-') ? 1 : 0;
+    for (std::size_t at = std::min(number.find('.'), number.size()); at > first_digit + 3;)
+        number.insert(at -= 3, ",");
+    return number;
+}
 
 std::string table(const Summary& summary) {
     std::size_t width = std::string_view{"context-switches"}.size();

@@ -57,7 +57,10 @@ void Job::count_also(EventMask events) {
 JobCounts Job::read() const {
     JobCounts job;
     for (const Record& record : ledger_->records()) {
-        Problem problem = ledger_->refresh(record);
+        // In a suspended job, each running thread would cost the same wait.
+        Problem problem = job.problem == Problem::still_running && !ledger_->options().per_thread
+                              ? job.problem
+                              : ledger_->refresh(record);
         if (problem == Problem::none && record.problem_count != 0) problem = record.problem;
         ThreadCounts thread{record.process,
                             record.thread,

@@ -15,7 +15,9 @@ cpus=1
 [[ $1 == two_cpus ]] && cpus=2
 settings="sysctl.kernel.perf_user_access=1 sysctl.kernel.perf_event_paranoid=2"
 # Each instruction takes two cycles, so a mix-up of the two events shows.
-timeout 250 qemu-system-aarch64 -accel tcg -M virt -cpu neoverse-n1 -icount shift=1,sleep=off \
+cycle_bits=1
+[[ $1 == wrong_cycles ]] && cycle_bits=0
+timeout 250 qemu-system-aarch64 -accel tcg -M virt -cpu neoverse-n1 -icount shift=$cycle_bits,sleep=off \
     -smp $cpus -m 384 -nodefaults -nic none -display none -serial stdio -no-reboot \
     -kernel "$folder/Image" -initrd "$folder/initrd" \
     -append "console=ttyAMA0 quiet panic=-1 cryptomgr.notests $settings -- $(printf %s "$*" | od -An -v -tx1 | tr -d ' \n')" \

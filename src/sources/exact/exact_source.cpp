@@ -10,7 +10,7 @@ namespace tallis::sources {
 
 std::optional<core::Refusal> ExactSource::check(const core::NativeEvent& event,
                                                 const core::Target& target) const {
-    if (target.joins_command() && target.command->running->launcher == nullptr) {
+    if (target.joins_command() && !target.joins_translated_command()) {
         return core::Refusal{Status::unavailable,
                              "the job was started with no exact event, so it is not translated",
                              "start it with one, as in `--method exact -e instructions`"};

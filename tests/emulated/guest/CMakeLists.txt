@@ -17,6 +17,8 @@ add_subdirectory(../../.. tallis)
 # The library is optimised as it is shipped. For the rest, that would only take time.
 target_compile_options(tallis_command PRIVATE -O0)
 target_compile_options(tallis_report PRIVATE -O0)
+target_compile_options(tallis_control PRIVATE -O0)
+target_compile_options(tallis_validate PRIVATE -O0)
 add_compile_options(-O0)
 
 set(CMAKE_CXX_STANDARD 20)

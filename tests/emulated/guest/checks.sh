@@ -79,6 +79,73 @@ two_cpus() {
     expect '$1 < 3e6' -e instructions -C 0 taskset 2 spin 50000000
 }
 
+# holds JOB LEAST MOST: its one count is in that range.
+holds() {
+    tallis ctl "$1" read -x, | tee lines
+    awk -F, -v least="$2" -v most="$3" '{ bad = $1 < least || $1 > most } END { exit bad || NR != 1 }' lines
+}
+
+# The job's shell spins for as long as each line on `orders` says. It is an orphan by then.
+work() {
+    echo "$1" > orders
+    cat finished
+}
+
+# shellcheck disable=SC2016 # the variables are the inner shell's
+control() {
+    mkfifo orders finished end
+    echo 'while read -r length < orders; do spin $length; : > finished; done' > worker
+    tallis stat --name job --paused -x, -o counts -e instructions sh -c '(sh worker &); : < end' &
+    tallis ctl job start --wait 5000
+    work 10000000
+    holds job 10e6 10.3e6
+    tallis ctl job stop
+    work 10000000
+    holds job 10e6 10.3e6
+    tallis ctl job set -e '{cycles,instructions}'
+    tallis ctl job start
+    work 20000000
+    tallis ctl job read -x, | tee lines
+    awk -F, '{ count[NR] = $1 } END { exit count[2] < 20e6 || count[2] > 20.3e6 || count[1] < 2 * count[2] - 2e4 }' lines
+    shows 'job +0 .* counting +hardware +cycles,instructions' tallis ctl list
+    tallis ctl job set -e instructions
+    tallis ctl job start
+    work 30000000
+    : > end
+    wait $!
+    shows '^30[0-9]{6},,instructions' cat counts
+
+    mkdir /sys/fs/cgroup/batch
+    for target in '-G batch' '-C 0'; do
+        # shellcheck disable=SC2086 # an option and its value
+        tallis stat --name whole --paused -e cycles $target &
+        tallis ctl whole set -e instructions --wait 5000
+        spin 50000000
+        tallis ctl whole start
+        sh -c 'echo $$ > /sys/fs/cgroup/batch/cgroup.procs; exec spin 100000000'
+        tallis ctl whole stop
+        holds whole 100e6 130e6
+        tallis ctl whole destroy
+        wait $!
+    done
+    test -z "$(tallis ctl list)"
+}
+
+validate() {
+    shows 'hardware +events: 4 passed, 0 failed' tallis validate -r 1
+    grep -Eq 'instructions( +300,000,000){4} ' shown
+    grep -q 'software  events: 2 passed' shown
+}
+
+# Here the machine's cycles are half of what the kernel must take.
+wrong_cycles() {
+    local status=0
+    tallis validate -r 1 -e cycles > shown || status=$?
+    cat shown
+    test $status = 1
+    grep -Eq 'cycles .* -49.9.* FAIL' shown
+}
+
 # Instructions are counted, not timed, so this gives the same figures on every run.
 read_cost() {
     LD_LIBRARY_PATH=/debian papi_read_cost > theirs

@@ -1,0 +1,1 @@
+tallis_add_test(validate_test SOURCES validate_test.cpp LIBRARIES tallis_validate)
