@@ -13,7 +13,7 @@ from runner import as_command, as_region, assemble, native, slow, stepped
 SEEDS = [*range(6), *map(slow, range(6, 40))]
 HOT_ROUNDS = 200
 STORM_ROUNDS = 600
-STORM_MICROSECONDS = 100
+STORM_MICROSECONDS = 200
 
 # The frame's timer handler (inc, ret) and its restorer (mov, syscall).
 TICK = {"instructions": 4, "branches": 1, "unconditional-branches": 1, "returns": 1, "loads": 2,

@@ -44,10 +44,10 @@
     system exit
 .endm
 
-# Never deferred: the kernel resets SIGTRAP's handler if the oracle steps while it is blocked.
-.macro handle signal, handler, flags=0
+# Seldom deferred: the kernel resets SIGTRAP's handler if the oracle steps while it is blocked.
+.macro handle signal, handler, flags=0, nesting=SA_NODEFER
     .pushsection .data
-.Laction\@: .quad \handler, \flags | SA_SIGINFO | SA_RESTORER | SA_NODEFER, restorer, 0
+.Laction\@: .quad \handler, \flags | SA_SIGINFO | SA_RESTORER | \nesting, restorer, 0
     .popsection
     mov edi, \signal
     lea rsi, [rip + .Laction\@]

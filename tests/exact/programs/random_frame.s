@@ -66,7 +66,7 @@ _start:
     .irp signal, SIGILL, SIGTRAP, SIGFPE, SIGSEGV
     handle \signal, on_fault, SA_ONSTACK
     .endr
-    handle SIGALRM, on_timer, SA_ONSTACK
+    handle SIGALRM, on_timer, SA_ONSTACK, 0  # on a slow machine, nested ones would fill the stack
     mov rax, [rip + interval]
     mov [rip + timer + 8], rax
     mov [rip + timer + 24], rax
@@ -77,6 +77,10 @@ next_round:
     copy far_data, data, 256
     lea rax, [rip + stack_top]
     mov [rip + registers + 4 * 8], rax
+    fninit
+    .rept 8  # fninit keeps what the registers hold
+    fldz
+    .endr
     fninit
     ldmxcsr [rip + default_mxcsr]
     each_vector load_vector
