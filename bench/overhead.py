@@ -17,6 +17,7 @@ from workloads import START_UP, TWO_THREADS, Workload
 
 NATIVE = "native"
 FIVE_EVENTS = "instructions,branches,loads,stores,fp-operations"
+MODELLED_EVENTS = "instructions,cache-misses,branch-misses"
 START_UP_ROUNDS = 10  # for each round of the long programs: one run is too short to time well
 
 # The same for every user: the distribution's own programs, and no seed drawn at random.
@@ -46,6 +47,7 @@ def known_tools(tallis: Path) -> dict[str, Tool]:
         "tallis": Tool([*stat, "instructions", "--"]),
         "tallis-avx": Tool([*stat, "instructions", "--"], {"TALLIS_SCHEME": "avx"}),
         "tallis-five": Tool([*stat, FIVE_EVENTS, "--"]),
+        "tallis-models": Tool([*stat, MODELLED_EVENTS, "--model", "--"]),
         "cachegrind": Tool(["valgrind", "-q", *cachegrind]),
     }
 

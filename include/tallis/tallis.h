@@ -84,6 +84,10 @@ tallis_status tallis_set_domain(tallis_set* set, tallis_domain domain);
 /* Lets events take turns on the PMU's counters; their values are then scaled. Without it, an event
  * that does not fit is refused with TALLIS_CONFLICT. */
 tallis_status tallis_set_multiplexing(tallis_set* set, int allowed);
+/* Lets simulated caches, a branch predictor and a cycle model serve events. Under the automatic
+ * method, the set then counts by translation. Overrides the environment's TALLIS_MODEL. */
+tallis_status tallis_set_modelling(tallis_set* set, int allowed);
+int tallis_is_modelling(tallis_set* set);
 
 /* Each of these counts something other than the caller, and replaces an earlier attachment. Exact
  * events cannot be attached. */

@@ -123,6 +123,7 @@ struct Options {
     Domain domain = Domain::user;
     bool multiplex = false;  // events may take turns on the PMU, and are then scaled
     Attachment attach = std::monostate{};
+    std::optional<bool> model = std::nullopt;  // serve modelled events; unset: TALLIS_MODEL
 };
 
 struct Overflow {
@@ -146,6 +147,7 @@ public:
         check(tallis_set_domain(set_, static_cast<tallis_domain>(options.domain)));
         check(tallis_set_multiplexing(set_, options.multiplex));
         check(attach(options.attach));
+        if (options.model) check(tallis_set_modelling(set_, *options.model));
         for (const std::string& event : events) check(tallis_add(set_, event.c_str()));
         check(tallis_prepare(set_));
     }

@@ -117,6 +117,18 @@ TALLIS_GATE tallis_status tallis_set_multiplexing(tallis_set* set, int allowed) 
     return reconfigure(set, [=](SetOptions& options) { options.target.multiplex = allowed != 0; });
 }
 
+TALLIS_GATE tallis_status tallis_set_modelling(tallis_set* set, int allowed) {
+    TALLIS_LIBRARY_CALL;
+    return reconfigure(set, [=](SetOptions& options) { options.target.model = allowed != 0; });
+}
+
+TALLIS_GATE int tallis_is_modelling(tallis_set* set) {
+    TALLIS_LIBRARY_CALL;
+    bool allowed = false;
+    guarded(set, [&] { allowed = set->events.options().target.models(); });
+    return allowed ? 1 : 0;
+}
+
 TALLIS_GATE tallis_status tallis_attach_thread(tallis_set* set, int thread) {
     TALLIS_LIBRARY_CALL;
     return attach(set, [=] { return Attachment{.threads{thread}}; });

@@ -50,9 +50,11 @@ core::SetOptions set_options(const StatOptions& options) {
         set.target.command->read_while_running =
             options.interval_ms != 0 || options.delay_ms != 0 || options.name;
     }
-    if (!options.run.stable && !options.run.per_thread) return set;
+    if (options.model) set.target.model = true;
+    if (!options.run.stable && !options.run.per_thread && !options.model) return set;
     if (options.method == Method::hardware)
-        raise_invalid("--stable and --per-thread need exact counting", "drop --method hardware");
+        raise_invalid("--stable, --model and --per-thread need exact counting",
+                      "drop --method hardware");
     set.method = Method::exact;
     return set;
 }

@@ -39,8 +39,9 @@ core::Description describe_or_refuse(const std::string& name, const core::SetOpt
 }
 
 std::vector<Entry> entries_for(const ListOptions& options) {
-    const core::SetOptions set{.target{.command = core::CommandOptions{}},
-                               .method = options.method.value_or(core::method_from_environment())};
+    core::SetOptions set{.target{.command = core::CommandOptions{}}, .method = options.method};
+    if (options.model) set.target.model = true;
+    set.method = set.asked_method();
     const core::Catalogue& catalogue = sources::catalogue();
     std::vector<Entry> entries;
     for (const core::Listing& listing : options.native ? catalogue.discover() : catalogue.list()) {

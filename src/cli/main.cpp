@@ -28,6 +28,13 @@ void add_event_option(CLI::App& app, std::string& events, const std::string& hel
         ->type_name("EVENTS");
 }
 
+CLI::Option* add_model_options(CLI::App& app, bool& model, core::CommandOptions& run) {
+    app.add_option("--caches", run.caches,
+                   "The models' sizes: machine, fixed, or a list (default: TALLIS_CACHES)")
+        ->type_name("SIZES");
+    return app.add_flag("--model", model, "Simulate caches, branch prediction and cycles");
+}
+
 // CLI11 would wrap a negative number around, and read 010 as octal.
 template <typename Number>
 CLI::Option* add_number_option(CLI::App& app, const std::string& names, Number& number,
@@ -121,7 +128,8 @@ CLI::App* add_stat(CLI::App& app, StatOptions& options) {
                                      "The seed of those bytes (default: 0)")
         ->needs(stable);
 
-    add_target_options(stat, options, {per_thread, stable});
+    CLI::Option* model = add_model_options(stat, options.model, options.run);
+    add_target_options(stat, options, {per_thread, stable, model});
 
     CLI::Option* name =
         stat.add_option("--name", options.name, "Let `tallis ctl JOB` control the counters")
@@ -148,6 +156,7 @@ CLI::App* add_list(CLI::App& app, ListOptions& options) {
     list.add_flag("--groups", options.groups, "Show the metric groups")->excludes(native);
     list.add_flag("-j,--json", options.json, "Print JSON lines");
     add_method_option(list, options.method);
+    list.add_flag("--model", options.model, "With the models on");
     list.add_option("text", options.pattern, "Only names that hold this text")->type_name("");
     return &list;
 }

@@ -32,6 +32,7 @@ struct StatOptions {
     unsigned delay_ms = 0;
     unsigned timeout_ms = 0;
     std::optional<Method> method;
+    bool model = false;
     core::CommandOptions run;
     std::uint64_t repeats = 1;
     std::optional<std::string> separator;
@@ -54,6 +55,7 @@ struct CtlOptions {
 struct ListOptions {
     std::string pattern;
     std::optional<Method> method;
+    bool model = false;
     bool all = false;
     bool native = false;
     bool groups = false;

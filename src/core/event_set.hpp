@@ -26,7 +26,9 @@ struct SetOptions {
     bool keep_refused = false;     // an event that cannot be counted stays, and its result says why
 
     [[nodiscard]] Method asked_method() const {
-        return method ? *method : method_from_environment();
+        const Method asked = method ? *method : method_from_environment();
+        const bool implies_exact = target.models() && target.attachment.empty();
+        return asked == Method::automatic && implies_exact ? Method::exact : asked;
     }
 };
 

@@ -34,6 +34,22 @@ Method method_from_environment() {
     return parse_method(text, variable);
 }
 
+bool Target::models() const {
+    if (model) return *model;
+    const char* found = secure_getenv("TALLIS_MODEL");
+    const std::string_view text = trimmed(found == nullptr ? "" : found);
+    for (const char* on : {"1", "on", "yes", "true"})
+        if (same_name(text, on)) return true;
+    for (const char* off : {"", "0", "off", "no", "false"})
+        if (same_name(text, off)) return false;
+    Refusal{Status::invalid, "TALLIS_MODEL is " + quote(text), "set it to 1 or 0"}.raise();
+}
+
+Refusal needs_models() {
+    return {Status::unavailable, "without a PMU it can only be modelled, and the models are off",
+            "switch them on with --model, TALLIS_MODEL=1 or the set's model option"};
+}
+
 Method choose_method(std::span<const Request> requests, Method asked) {
     if (asked != Method::automatic) return asked;
     for (const Request& request : requests) {

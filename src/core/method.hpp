@@ -25,6 +25,9 @@ struct Request {
 Method parse_method(std::string_view text, std::string_view setting);
 Method method_from_environment();
 
+// For a modelled event, unless Target::models().
+Refusal needs_models();
+
 // Never automatic. That means the PMU, unless some event needs translation.
 Method choose_method(std::span<const Request> requests, Method asked);
 

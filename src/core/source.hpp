@@ -44,6 +44,7 @@ struct NativeEvent {
     Method method = Method::automatic;  // that of a CPU event; any other works under both
     Origin origin = Origin::measured;
     bool can_overflow = false;
+    bool is_timed = false;             // it follows a clock, whatever its origin
     bool has_modes = false;            // it tells user from kernel mode, as every CPU event does
     Modes modes = Modes::unspecified;  // as asked for
     std::size_t group = 0;    // events written in one pair of braces share a number above 0
@@ -67,6 +68,7 @@ struct CommandOptions {
     unsigned cpu_level = 3;
     std::uint64_t seed = 0;
     bool read_while_running = false;
+    std::string caches;  // the models' geometry; empty: TALLIS_CACHES
     ProfileKind profile = ProfileKind::none;
     unsigned samples_a_second = 997;        // of a profile that is sampled
     std::optional<RunningCommand> running;  // join this one, in place of starting the next
@@ -99,6 +101,10 @@ struct Target {
     [[nodiscard]] bool joins_translated_command() const {
         return joins_command() && command->running->launcher != nullptr;
     }
+    std::optional<bool> model;   // modelled events may be served; unset: TALLIS_MODEL
+
+    // Throws Error if the variable is neither on nor off.
+    [[nodiscard]] bool models() const;
     [[nodiscard]] bool is_calling_thread() const {
         return scope == Scope::thread && !command && attachment.empty();
     }

@@ -48,7 +48,8 @@ std::vector<Counter> counters_of(std::span<const Request> requests, Method metho
         for (const Counter& term : recipe.counters) {
             const Counter counter = grouped(term, request);
             if (index_of(counter, counters) == counters.size()) counters.push_back(counter);
-            if (counter.event.method != Method::automatic) cpu_source = counter.source->name();
+            if (counter.event.method != Method::automatic && !counter.event.is_timed)
+                cpu_source = counter.source->name();
         }
         if (counters.size() > most_counters) {
             Refusal{Status::conflict,

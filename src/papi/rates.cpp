@@ -40,12 +40,12 @@ void start_meter(std::vector<int> codes) {
     const CoreSet& set = fresh.set;
     for (const int code : fresh.codes) set.check(add_to(set, event_with_code(code)));
     set.check(tallis_start(set.get()));
-    require(
-        tallis_chosen_method(set.get()) != TALLIS_METHOD_EXACT || setting("TALLIS_MODEL") == "1",
-        PAPI_ENOEVNT,
-        "translation slows the program, so a rate taken under it is not the program's own, and "
-        "this call cannot say so. Fix: set TALLIS_MODEL=1 to accept that, or count with an "
-        "event set.");
+    require(tallis_chosen_method(set.get()) != TALLIS_METHOD_EXACT ||
+                tallis_is_modelling(set.get()) != 0,
+            PAPI_ENOEVNT,
+            "translation slows the program, so a rate taken under it is not the program's own, and "
+            "this call cannot say so. Fix: set TALLIS_MODEL=1 to accept that, or count with an "
+            "event set.");
     fresh.real_ns = PAPI_get_real_nsec();
     fresh.cpu_ns = PAPI_get_virt_nsec();
     meter = std::move(fresh);

@@ -2,6 +2,8 @@ find_package(nlohmann_json REQUIRED)
 
 add_library(
     tallis_sources STATIC
+    ../models/geometry_text.cpp
+    exact/modelling.cpp
     exact/named_events.cpp
     perf/encoder.cpp
     perf/group.cpp

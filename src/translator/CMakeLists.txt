@@ -19,6 +19,7 @@ add_library(
     cache/marks.cpp
     cache/program_code.cpp
     cache/sequences.cpp
+    decode/accesses.cpp
     decode/decoder.cpp
     decode/shape_cache.cpp
     decode/weigh_arithmetic.cpp
@@ -30,9 +31,11 @@ add_library(
     emit/fragment_builder.cpp
     emit/guards.cpp
     emit/indirect.cpp
+    emit/plan.cpp
     emit/relocate.cpp
     emit/run.cpp
     emit/sequence_emitter.cpp
+    emit/trace_emitter.cpp
     job.cpp
     ledger/ledger.cpp
     loader/elf_file.cpp
@@ -77,7 +80,9 @@ add_library(
     system/own_program.cpp
     system/resumption.cpp
     system/sandbox.cpp
-    system/system_calls.cpp)
+    system/system_calls.cpp
+    trace/tracer.cpp
+    ../models/core.cpp)
 set_target_properties(tallis_translator PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_source_files_properties(runtime/gate_path.cpp PROPERTIES COMPILE_OPTIONS -mno-sse)
 target_compile_definitions(tallis_translator

@@ -96,9 +96,11 @@ inline constexpr std::size_t event_count =
 constexpr Event modelled_event(std::size_t measure) {
     return static_cast<Event>(static_cast<std::size_t>(Event::modelled) + measure);
 }
+constexpr std::size_t measure_index(Event event) {
+    return static_cast<std::size_t>(event) - static_cast<std::size_t>(Event::modelled);
+}
 constexpr const models::Measure& measure_of(Event event) {
-    return models::measures[static_cast<std::size_t>(event) -
-                            static_cast<std::size_t>(Event::modelled)];
+    return models::measures[measure_index(event)];
 }
 inline constexpr Event modelled_cycles = modelled_event(models::cycles_measure);
 
@@ -175,6 +177,8 @@ private:
 
 inline constexpr EventMask exact_events = EventMask::range(Event::instructions, exact_event_count);
 inline constexpr EventMask modelled_events = EventMask::range(Event::modelled, event_count);
+
+enum class ProfileDepth : std::uint8_t { none, flat, calls };
 
 // One value for each event.
 template <typename Value>

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "models/geometry.hpp"
 #include "translator/event.hpp"
 #include "translator/problem.hpp"
 
@@ -20,6 +21,7 @@ struct JobOptions {
     bool stable = false;
     unsigned cpu_level = 3;  // under `stable`: x86-64-v1 to v4
     std::uint64_t seed = 0;  // under `stable`
+    models::Geometry geometry;
 };
 
 struct ThreadCounts {

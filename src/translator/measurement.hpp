@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "models/geometry.hpp"
 #include "translator/event.hpp"
 #include "translator/problem.hpp"
 
@@ -26,7 +27,8 @@ using OverflowHandler = void (*)(Event event, ucontext_t* context, void* user_da
 // one returns. Any number may run at once in a thread.
 class Measurement {
 public:
-    Measurement(EventMask events, Scope scope) : events_{events}, scope_{scope} {}
+    // All with modelled events must give one geometry.
+    Measurement(EventMask events, Scope scope, const models::Geometry& geometry = {});
     Measurement(const Measurement&) = delete;
     Measurement& operator=(const Measurement&) = delete;
     ~Measurement();
@@ -70,7 +72,9 @@ private:
 
     EventMask events_;
     Scope scope_;
+    models::Geometry geometry_;
     EventMask overflowing_;
+    bool is_prepared_ = false;
     Thread* thread_ = nullptr;  // set while running
     std::uint64_t thread_serial_ = 0;
     unsigned group_ = 0;

@@ -17,12 +17,14 @@ SETTINGS = {
     "avx": {"TALLIS_SCHEME": "avx"},
     "avx512-tiny": {"TALLIS_SCHEME": "avx512", "TALLIS_CODE_CACHE_KB": "64"},
     "avx-tiny": {"TALLIS_SCHEME": "avx", "TALLIS_CODE_CACHE_KB": "64"},
+    "avx512-models": {"TALLIS_SCHEME": "avx512", "TALLIS_MODEL": "1"},
+    "avx-tiny-models": {"TALLIS_SCHEME": "avx", "TALLIS_CODE_CACHE_KB": "256", "TALLIS_MODEL": "1"},
 }
 
 
 @pytest.fixture(params=SETTINGS)
 def settings(request):
-    """Each counting scheme, with the usual code cache and with one that keeps filling up."""
+    """Each counting scheme, with the usual code cache, one that keeps filling up, and the models."""
     if request.param.startswith("avx512") and "avx512f" not in CPU_FLAGS:
         pytest.skip("this CPU has no AVX-512")
     return SETTINGS[request.param]

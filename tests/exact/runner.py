@@ -1,5 +1,6 @@
 """Runs a program natively, under Tallis or under the oracle."""
 
+import functools
 import os
 import shutil
 import signal
@@ -14,6 +15,7 @@ import pytest
 from machine import BUILD, BUILT, BUILT_PART, EVENTS, SOURCES
 
 PATH = "/usr/bin:/bin"
+MODELLED = ["cycles", "tlb-misses"]  # these take every model
 SCOPES = {"thread": "0", "descendants": "1", "process": "2"}
 
 
@@ -69,6 +71,21 @@ def stat_command(events, *flags, build=BUILD):
     return [build / "bin/tallis", "stat", "--method", "exact", "-e", ",".join(events), *flags]
 
 
+def beside_models(form):
+    """With the models on, they run too, and must change nothing else."""
+    @functools.wraps(form)
+    def run_form(command, settings=None, events=EVENTS, *arguments, **options):
+        extra = MODELLED if "TALLIS_MODEL" in (settings or {}) else []
+        extra = [event for event in extra if event not in events]
+        run = form(command, settings, [*events, *extra], *arguments, **options)
+        for event in extra:
+            del run.counts[event]
+        return run
+
+    return run_form
+
+
+@beside_models
 def as_command(command, settings=None, events=EVENTS, flags=(), build=BUILD, **options):
     """Under `tallis stat`."""
     stat = stat_command(events, "-x,", *flags, build=build)
@@ -83,6 +100,7 @@ def region_settings(report, events, scope, oracle, build=BUILD):
             "REGION_ORACLE": str(int(oracle)), "REGION_REPORT": report}
 
 
+@beside_models
 def as_region(command, settings=None, events=EVENTS, scope="descendants", build=BUILD, **options):
     """With a region from the program's constructors to its exit."""
     def launch(report):

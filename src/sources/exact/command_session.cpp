@@ -35,13 +35,15 @@ const core::Reason* JobMiss::of(const translator::JobCounts& counts) {
 }
 
 CommandSession::CommandSession(std::span<const core::NativeEvent> events,
-                               const core::CommandOptions& options)
+                               const core::CommandOptions& options,
+                               const models::Geometry& geometry)
     : selection_{events},
       options_{.events = selection_.mask(),
                .per_thread = options.per_thread,
                .stable = options.stable,
                .cpu_level = options.cpu_level,
-               .seed = options.seed} {}
+               .seed = options.seed,
+               .geometry = geometry} {}
 
 void CommandSession::start() {
     if (job_) throw Error{Status::invalid, "a set counts one run of a command"};

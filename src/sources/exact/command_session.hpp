@@ -24,7 +24,8 @@ private:
 
 class CommandSession final : public core::Session, private core::Launcher {
 public:
-    CommandSession(std::span<const core::NativeEvent> events, const core::CommandOptions& options);
+    CommandSession(std::span<const core::NativeEvent> events, const core::CommandOptions& options,
+                   const models::Geometry& geometry);
 
     void start() override;
     void stop() noexcept override;

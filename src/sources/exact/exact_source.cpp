@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "sources/exact/command_session.hpp"
+#include "sources/exact/modelling.hpp"
 #include "sources/exact/region_session.hpp"
 #include "sources/exact/vocabulary.hpp"
 
@@ -19,6 +20,10 @@ std::optional<core::Refusal> ExactSource::check(const core::NativeEvent& event,
         return core::Refusal{Status::unavailable, "exact counting sees user mode only",
                              "drop the modifier"};
     }
+    if (event.origin == Origin::modelled) {
+        if (std::optional<core::Refusal> refusal = exact::check_modelled(event, target))
+            return refusal;
+    }
     // Only success is kept: a later restriction still shows when a session is prepared.
     static std::atomic<bool> machine_allows{false};
     if (machine_allows) return std::nullopt;
@@ -33,6 +38,11 @@ std::unique_ptr<core::Session> ExactSource::open(std::span<const core::NativeEve
     if (target.joins_command()) return target.command->running->launcher->join(events);
     if (target.command) return std::make_unique<exact::CommandSession>(events, *target.command);
     return std::make_unique<exact::RegionSession>(events, target.scope);
+    const models::Geometry geometry =
+        target.models() ? exact::geometry_for(target) : models::Geometry{};
+    if (target.command)
+        return std::make_unique<exact::CommandSession>(events, *target.command, geometry);
+    return std::make_unique<exact::RegionSession>(events, target.scope, geometry);
 }
 
 }  // namespace tallis::sources

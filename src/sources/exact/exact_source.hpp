@@ -1,4 +1,4 @@
-// CPU events counted exactly, by translating the running code.
+// CPU events counted exactly or modelled, by translating the running code.
 #pragma once
 
 #include "core/source.hpp"
@@ -10,6 +10,7 @@ public:
     ExactSource();
 
     [[nodiscard]] bool can_join_command() const override { return true; }
+    [[nodiscard]] std::string_view formula_of(const core::NativeEvent& event) const override;
     [[nodiscard]] std::optional<core::Refusal> check(const core::NativeEvent& event,
                                                      const core::Target& target) const override;
     [[nodiscard]] std::unique_ptr<core::Session> open(std::span<const core::NativeEvent> events,

@@ -1,4 +1,7 @@
 // The names of the exact events. docs/exact-events.md defines each.
+#include <algorithm>
+#include <array>
+#include <cstring>
 #include <string>
 
 #include "sources/exact/exact_source.hpp"
@@ -82,15 +85,59 @@ void add_floating_point_events(EventList& list) {
     list.add_class(Event::square_root_instructions, "square-root", "Floating-point square-root");
 }
 
+// perf's names for what is exact here.
+struct Synonym {
+    const char* name;
+    const char* formula;
+};
+constexpr std::array synonyms{
+    Synonym{"L1-dcache-loads", "exact:::loads"},
+    Synonym{"L1-dcache-stores", "exact:::stores"},
+    Synonym{"l1-data-accesses", "exact:::loads-and-stores"},
+    Synonym{"dTLB-loads", "exact:::loads"},
+    Synonym{"dTLB-stores", "exact:::stores"},
+    Synonym{"branch-loads", "exact:::branches"},
+};
+
+void add_synonyms(std::vector<core::NativeEvent>& events) {
+    for (std::size_t index = 0; index < synonyms.size(); ++index) {
+        const std::string_view meant = std::strrchr(synonyms.at(index).formula, ':') + 1;
+        core::NativeEvent event = *std::ranges::find(events, meant, &core::NativeEvent::name);
+        event.name = synonyms.at(index).name;
+        event.alias = {};
+        event.code.config = index + 1;
+        events.push_back(std::move(event));
+    }
+}
+
+void add_modelled_events(std::vector<core::NativeEvent>& events) {
+    for (const Event event : translator::modelled_events) {
+        const models::Measure& measure = translator::measure_of(event);
+        events.push_back({.name = std::string{measure.name},
+                          .alias = measure.alias,
+                          .description = std::string{measure.description},
+                          .code{static_cast<std::uint32_t>(event)},
+                          .method = Method::exact,
+                          .origin = Origin::modelled,
+                          .can_overflow = true});
+    }
+}
+
 std::vector<core::NativeEvent> named_events() {
     EventList list;
     add_general_events(list);
     add_floating_point_events(list);
+    add_synonyms(list.events);
+    add_modelled_events(list.events);
     return std::move(list.events);
 }
 
 }  // namespace
 
 ExactSource::ExactSource() : Source{"exact", named_events()} {}
+
+std::string_view ExactSource::formula_of(const core::NativeEvent& event) const {
+    return event.code.config == 0 ? "" : synonyms.at(event.code.config - 1).formula;
+}
 
 }  // namespace tallis::sources

@@ -15,8 +15,9 @@ void call_handler(translator::Event /*event*/, ucontext_t* context, void* callba
 
 }  // namespace
 
-RegionSession::RegionSession(std::span<const core::NativeEvent> events, Scope scope)
-    : selection_{events}, measurement_{selection_.mask(), translated(scope)} {}
+RegionSession::RegionSession(std::span<const core::NativeEvent> events, Scope scope,
+                             const models::Geometry& geometry)
+    : selection_{events}, measurement_{selection_.mask(), translated(scope), geometry} {}
 
 void RegionSession::read(std::span<core::Sample> totals) noexcept {
     const translator::Problem problem = measurement_.read(counts_);

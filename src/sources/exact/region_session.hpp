@@ -11,7 +11,8 @@ namespace tallis::sources::exact {
 
 class RegionSession final : public core::Session {
 public:
-    RegionSession(std::span<const core::NativeEvent> events, Scope scope);
+    RegionSession(std::span<const core::NativeEvent> events, Scope scope,
+                  const models::Geometry& geometry);
 
     void prepare() override { require(measurement_.prepare()); }
     void start() override { require(measurement_.start()); }

@@ -13,7 +13,10 @@
 #include <optional>
 
 #include "core/free_running_session.hpp"
+#include "core/method.hpp"
+#include "core/text.hpp"
 #include "core/threads.hpp"
+#include "core/topology.hpp"
 #include "sources/usage/attached_switches.hpp"
 
 namespace tallis::sources {
@@ -28,6 +31,7 @@ enum Quantity : std::uint32_t {
     minor_faults,
     major_faults,
     context_switches,
+    reference_cycles,
     quantity_count,
 };
 
@@ -64,6 +68,16 @@ void add_usage(int who, Usage& usage) {
     usage[major_faults] += static_cast<std::uint64_t>(kernel.ru_majflt);
     usage[faults] = usage[minor_faults] + usage[major_faults];
     usage[context_switches] += static_cast<std::uint64_t>(kernel.ru_nvcsw + kernel.ru_nivcsw);
+}
+
+// On x86, the kernel's BogoMIPS are twice the rate of the time-stamp counter, whatever the core's
+// is.
+std::uint64_t reference_megahertz() {
+    static const std::uint64_t found = [] {
+        const std::string bogomips = core::read_fields("/proc/cpuinfo")["bogomips"];
+        return core::parse_number(bogomips.substr(0, bogomips.find('.'))).value_or(0) / 2;
+    }();
+    return found;
 }
 
 bool has_children() {
@@ -111,6 +125,7 @@ public:
         : FreeRunningSession{events.size()}, target_{std::move(target)} {
         for (const core::NativeEvent& event : events) {
             quantities_.push_back(event.code.kind);
+            if (event.code.kind == reference_cycles) megahertz_ = reference_megahertz();
             needs_usage_ = needs_usage_ || event.code.kind != duration;
         }
     }
@@ -132,6 +147,8 @@ private:
         Usage usage{};
         usage[duration] = now_on(CLOCK_MONOTONIC);
         const core::Reason* missed = needs_usage_ ? gather(usage) : nullptr;
+        usage[reference_cycles] =
+            usage[cpu_time] / 1000 * megahertz_ + usage[cpu_time] % 1000 * megahertz_ / 1000;
         for (std::size_t event = 0; event < now.size(); ++event) {
             const std::uint32_t quantity = quantities_[event];
             now[event] = {usage[quantity], 0, 0, quantity == duration ? nullptr : missed};
@@ -159,6 +176,7 @@ private:
     std::optional<AttachedSwitches> attached_;
     std::vector<std::uint32_t> quantities_;
     bool needs_usage_ = false;
+    std::uint64_t megahertz_ = 0;
     core::ThreadSerial starter_ = core::ThreadSerial::none;
 };
 
@@ -175,6 +193,12 @@ UsageSource::UsageSource()
                  {"minor-faults", "", "Page faults without I/O, in both modes", "", {minor_faults}},
                  {"major-faults", "", "Page faults with I/O, in both modes", "", {major_faults}},
                  {"context-switches", "cs", "Waits and preemptions", "", {context_switches}},
+                 {.name = "ref-cycles",
+                  .description = "CPU time, at the processor's nominal frequency",
+                  .code{reference_cycles},
+                  .method = Method::exact,
+                  .origin = Origin::modelled,
+                  .is_timed = true},
              }} {}
 
 std::optional<core::Refusal> UsageSource::check(const core::NativeEvent& event,
@@ -182,6 +206,10 @@ std::optional<core::Refusal> UsageSource::check(const core::NativeEvent& event,
     if (event.modes != core::Modes::unspecified)
         return core::Refusal{Status::unavailable, "it is not split by mode", "drop the modifier"};
     if (event.code.kind == duration) return std::nullopt;
+    if (event.code.kind == reference_cycles && !target.models()) return core::needs_models();
+    if (event.code.kind == reference_cycles && reference_megahertz() == 0)
+        return core::Refusal{Status::unavailable, "the kernel gives no frequency",
+                             "count task-clock"};
     const bool is_fault = event.code.kind >= faults && event.code.kind <= major_faults;
     if (is_fault && target.domain == core::Modes::kernel)
         return core::Refusal{Status::unavailable, "it is not split by mode", "count both modes"};

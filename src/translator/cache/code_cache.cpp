@@ -26,6 +26,7 @@ CodeCache::CodeCache(const Plan& plan, std::size_t capacity, Address hint)
       labels_{capacity / 32 + 2 * table_slack},
       branches_{capacity / 32 + 2 * table_slack},
       stub_owners_{side_size_ / stub_size},
+      stretches_{capacity / 64 + 2 * table_slack},
       recent_constants_{remembered_constants * sizeof(CodeOffset)} {
     memory_.use_huge_pages_after(2 * side_size_);
 }
@@ -34,15 +35,15 @@ bool CodeCache::is_mapped() const {
     return memory_.is_mapped() && blocks_.is_mapped() && jump_landings_.is_mapped() &&
            return_landings_.is_mapped() && fragments_.is_mapped() && marks_.is_mapped() &&
            labels_.is_mapped() && branches_.is_mapped() && stub_owners_.is_mapped() &&
-           recent_constants_.is_mapped();
+           stretches_.is_mapped() && recent_constants_.is_mapped();
 }
 
 bool CodeCache::is_nearly_full() const {
     return static_cast<std::size_t>(free_code_) > 2 * side_size_ + capacity_ ||
            constants_size_ + slack > side_size_ || marks_.room() < slack ||
            blocks_.is_nearly_full() ||
-           std::min({fragments_.room(), labels_.room(), branches_.room(), stub_owners_.room()}) <
-               table_slack;
+           std::min({fragments_.room(), labels_.room(), branches_.room(), stub_owners_.room(),
+                     stretches_.room()}) < table_slack;
 }
 
 void CodeCache::clear() {
@@ -55,6 +56,7 @@ void CodeCache::clear() {
     labels_.resize(0);
     branches_.resize(1);
     stub_owners_.resize(0);
+    stretches_.resize(0);
     recent_constants_.zero();
 }
 

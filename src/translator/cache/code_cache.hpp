@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "models/trace.hpp"
 #include "translator/cache/block_table.hpp"
 #include "translator/cache/landing_table.hpp"
 #include "translator/cache/position.hpp"
@@ -51,6 +52,7 @@ public:
     }
 
     BlockTable& blocks() { return blocks_; }
+    Pool<models::Stretch>& stretches() { return stretches_; }  // what a trace's steps refer to
     LandingTable& landings(BlockKind kind) {
         return kind == BlockKind::return_landing ? return_landings_ : jump_landings_;
     }
@@ -109,6 +111,7 @@ private:
     Pool<std::uint32_t> labels_;
     Pool<Branch> branches_;
     Pool<std::uint32_t> stub_owners_;
+    Pool<models::Stretch> stretches_;
     Mapping recent_constants_;
 };
 

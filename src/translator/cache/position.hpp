@@ -11,7 +11,7 @@ namespace tallis::translator {
 enum class Stage : std::uint8_t {
     settled,          // nothing
     copied,           // nothing, and the bytes from here on are the program's own
-    base_spilled,     // one register stands in for RIP
+    base_spilled,     // one register is ours, as when it stands in for RIP
     scratch_spilled,  //
     called,           // our return address is on the stack
     called_spilled,   // both of the last two

@@ -8,10 +8,10 @@
 namespace tallis::translator {
 namespace {
 
-constexpr EventMask memory_events{
-    Event::loads,      Event::stores,      Event::loads_and_stores,
-    Event::load_bytes, Event::store_bytes, Event::atomic_instructions};
-constexpr EventMask arithmetic_events = EventMask{Event::vector_instructions} |
+constexpr EventMask memory_events{Event::loads,      Event::stores,      Event::loads_and_stores,
+                                  Event::load_bytes, Event::store_bytes, Event::atomic_instructions,
+                                  Event::ticks};
+constexpr EventMask arithmetic_events = EventMask{Event::vector_instructions, Event::ticks} |
                                         EventMask::range(Event::fp_instructions, exact_event_count);
 
 Flow branch_flow(const Decoded& decoded, Flow direct, Flow indirect) {
@@ -77,11 +77,6 @@ Flow flow_of(const Decoded& decoded) {
                        : Flow::plain;
         default: return Flow::plain;
     }
-}
-
-Register general_register(ZydisRegister name) {
-    const bool is_general = name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15;
-    return is_general ? static_cast<Register>(name - ZYDIS_REGISTER_RAX) : Register::none;
 }
 
 PlainOperand first_operand(Decoded& decoded) {
@@ -246,6 +241,7 @@ void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNe
     weigh_control(decoded, instruction);
     if (needs.stores || !(needs.events & memory_events).empty()) weigh_memory(decoded, instruction);
     if (!(needs.events & arithmetic_events).empty()) weigh_arithmetic(decoded, instruction);
+    if (needs.events.contains(Event::access_bytes)) weigh_accesses(decoded, instruction);
 }
 
 }  // namespace tallis::translator

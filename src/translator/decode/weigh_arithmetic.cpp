@@ -109,6 +109,8 @@ unsigned widest_register(Decoded& decoded) {
 }  // namespace
 
 void weigh_arithmetic(Decoded& decoded, Instruction& instruction) {
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_DIV || decoded->mnemonic == ZYDIS_MNEMONIC_IDIV)
+        instruction.weights.add(Event::integer_divides);
     const bool is_x87 = decoded->meta.category == ZYDIS_CATEGORY_X87_ALU;
     if (!is_x87 && decoded->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT) return;
     std::string_view name = ZydisMnemonicGetString(decoded->mnemonic);

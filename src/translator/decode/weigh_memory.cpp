@@ -4,7 +4,6 @@
 #include "translator/decode/zydis.hpp"
 
 namespace tallis::translator {
-namespace {
 
 bool only_names_memory(const Decoded& decoded) {
     switch (decoded->meta.category) {
@@ -21,7 +20,6 @@ bool only_names_memory(const Decoded& decoded) {
     }
 }
 
-// A gather or scatter has as many elements as both its index and its data register hold.
 unsigned scattered_elements(Decoded& decoded, const ZydisDecodedOperand& memory) {
     const unsigned index_bits = (decoded->opcode & 1U) != 0 ? 64 : 32;
     unsigned elements = vector_size(memory.mem.index) / index_bits;
@@ -32,8 +30,6 @@ unsigned scattered_elements(Decoded& decoded, const ZydisDecodedOperand& memory)
     }
     return elements;
 }
-
-}  // namespace
 
 void weigh_memory(Decoded& decoded, Instruction& instruction) {
     if (only_names_memory(decoded)) return;

@@ -53,6 +53,17 @@ inline unsigned vector_size(ZydisRegister name) {
     return 0;
 }
 
+inline Register general_register(ZydisRegister name) {
+    const bool is_general = name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15;
+    return is_general ? static_cast<Register>(name - ZYDIS_REGISTER_RAX) : Register::none;
+}
+
+// It has a memory operand, and neither reads nor writes there.
+bool only_names_memory(const Decoded& decoded);
+// A gather or scatter has as many elements as both its index and its data register hold.
+unsigned scattered_elements(Decoded& decoded, const ZydisDecodedOperand& memory);
+
+void weigh_accesses(Decoded& decoded, Instruction& instruction);
 void weigh_control(const Decoded& decoded, Instruction& instruction);
 void weigh_memory(Decoded& decoded, Instruction& instruction);
 void weigh_arithmetic(Decoded& decoded, Instruction& instruction);

@@ -74,6 +74,18 @@ void Assembler::restore_scratch() {
     mark();
 }
 
+void Assembler::spill_base(Register name) {
+    end_copying();
+    mov(slot(offsetof(Slots, saved_base)), named(name));
+    position_.base = name;
+    mark(Stage::base_spilled);
+}
+
+void Assembler::restore_base() {
+    mov(named(position_.base), slot(offsetof(Slots, saved_base)));
+    mark();
+}
+
 void Assembler::exit_to_runtime(ExitReason reason) {
     const Exit exit{reason, here()};
     mov(slot(offsetof(Slots, exit), dword), static_cast<std::int32_t>(exit.word()));

@@ -49,6 +49,8 @@ public:
 
     void spill_scratch();
     void restore_scratch();
+    void spill_base(Register name);
+    void restore_base();
     void exit_to_runtime(ExitReason reason);
 
     // With the target in r11, returns the entry that guesses its landing. Uses rcx.
@@ -78,6 +80,13 @@ private:
 
 inline Xbyak::Reg64 named(Register name) {
     return Xbyak::Reg64{static_cast<int>(name)};
+}
+
+inline Xbyak::Xmm vector_named(unsigned number, unsigned bits) {
+    using Xbyak::Operand;
+    const Operand::Kind kind =
+        bits == 128 ? Operand::XMM : (bits == 256 ? Operand::YMM : Operand::ZMM);
+    return Xbyak::Xmm{static_cast<int>(number), kind, static_cast<int>(bits)};
 }
 
 inline Xbyak::RegExp expression_of(const PlainOperand& operand) {

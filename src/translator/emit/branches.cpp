@@ -227,10 +227,11 @@ void FragmentBuilder::emit_call_body(const CallBody& body) {
 
 // A copy of the PLT stub at each call saves a jump.
 bool FragmentBuilder::emit_stub_in_place(const Edge& edge) {
-    if (stepping_ || edge.enters_gate || !cache_.plan().watched().empty()) return false;
+    const Plan& plan = cache_.plan();
+    if (stepping_ || edge.enters_gate || !plan.watched().empty() || plan.traces()) return false;
     std::array<Instruction, 2> storage;
     const std::span stub =
-        ProgramCode::read_stub(edge.target, run_.area(), cache_.plan().decode_needs(), storage);
+        ProgramCode::read_stub(edge.target, run_.area(), plan.decode_needs(), storage);
     if (stub.empty()) return false;
     fragment_.source = {std::min(fragment_.source.begin, edge.target),
                         std::max(fragment_.source.end, stub.back().next())};

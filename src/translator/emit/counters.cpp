@@ -28,11 +28,7 @@ std::uint8_t CounterEmitter::borrowed_among(std::uint32_t registers) const {
 }
 
 Xbyak::Xmm CounterEmitter::vector(unsigned index, unsigned bits) const {
-    using Xbyak::Operand;
-    const Operand::Kind kind =
-        bits == 128 ? Operand::XMM : (bits == 256 ? Operand::YMM : Operand::ZMM);
-    return Xbyak::Xmm{static_cast<int>(out_.plan().borrowed_register(index)), kind,
-                      static_cast<int>(bits)};
+    return vector_named(out_.plan().borrowed_register(index), bits);
 }
 
 Xbyak::Xmm CounterEmitter::bank_register(unsigned index) const {
@@ -80,6 +76,17 @@ void CounterEmitter::settle(const Tally& wanted) {
         for (unsigned lane = first; lane < first + used; ++lane) pending[lane] = wanted[lane];
         out_.mark(out_.position().stage);
     }
+}
+
+void CounterEmitter::read_lane(unsigned lane, const Xbyak::Reg64& into) {
+    const unsigned bank = lane / out_.plan().bank_lanes();
+    const unsigned within = lane % out_.plan().bank_lanes();
+    if (bank < out_.plan().resident() && (out_.position().lent & bit(bank)) == 0) {
+        if (within == 0) return out_.vmovq(into, vector(bank, 128));
+        if (within == 1) return out_.vpextrq(into, vector(bank, 128), 1);
+        store(bank_slot(bank), bank_register(bank));
+    }
+    out_.mov(into, out_.slot(offsetof(Slots, lanes) + sizeof(std::uint64_t) * lane));
 }
 
 void CounterEmitter::park(unsigned index) {

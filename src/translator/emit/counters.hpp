@@ -12,6 +12,9 @@ public:
     // Adds to the counters until `wanted` is what is pending.
     void settle(const Tally& wanted);
 
+    // Without what is pending.
+    void read_lane(unsigned lane, const Xbyak::Reg64& into);
+
     // Before and after an instruction of the program's, which may name a borrowed register.
     void lend_to(const Instruction& instruction);
     void note_writes(const Instruction& instruction);

@@ -23,6 +23,7 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
     out_.begin_fragment();
     guards_.begin_fragment();
     sequences_.begin_fragment();
+    tracer_.begin_fragment();
     label_count_ = call_count_ = 0;
     stepping_ = kind == BlockKind::step;
     if (stepping_) {
@@ -59,8 +60,9 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
 
 void FragmentBuilder::emit_run(Address start) {
     const std::span instructions = run_.instructions();
-    const bool is_guarded =
-        fragment_.checks_itself || (!stepping_ && !cache_.plan().watched().empty());
+    const bool traces = cache_.plan().traces();
+    const bool is_guarded = fragment_.checks_itself ||
+                            (!stepping_ && !(cache_.plan().watched() & exact_events).empty());
     const Instruction* guarded_until = instructions.data();
     Address next = start;
     has_sequences_ =
@@ -71,8 +73,11 @@ void FragmentBuilder::emit_run(Address start) {
         if (run_.is_label(instruction)) {
             place_label(instruction.address, run_.is_loop_head(instruction));
         }
-        if (!is_guarded && run_.is_loop_head(instruction)) emit_extra_round(&instruction);
+        if (!is_guarded && !traces && run_.is_loop_head(instruction))
+            emit_extra_round(&instruction);
         if (is_guarded && &instruction == guarded_until) guarded_until = emit_guards(&instruction);
+        if (traces && !is_left_to_runtime(instruction))
+            tracer_.before(instruction, run_, stepping_);
         if (&instruction != instructions.data()) {
             if (const std::optional place =
                     code_.sequences().learn(*(&instruction - 1), instruction)) {
@@ -88,12 +93,15 @@ void FragmentBuilder::emit_run(Address start) {
     if (!stepping_ || !instructions.back().is_call()) follow({next, Tally{cache_.plan()}});
 }
 
+bool FragmentBuilder::is_left_to_runtime(const Instruction& instruction) const {
+    if (!stepping_) return needs_runtime(instruction, cache_.plan());
+    return instruction.flow == Flow::system_call || instruction.flow == Flow::in_place ||
+           instruction.flow == Flow::unknown;
+}
+
 // False if control does not come back to the next instruction.
 bool FragmentBuilder::emit_instruction(const Instruction& instruction) {
-    const bool cannot_be_copied = instruction.flow == Flow::system_call ||
-                                  instruction.flow == Flow::in_place ||
-                                  instruction.flow == Flow::unknown;
-    if (stepping_ ? cannot_be_copied : needs_runtime(instruction, cache_.plan())) {
+    if (is_left_to_runtime(instruction)) {
         exit_to_runtime(instruction.flow == Flow::system_call ? ExitReason::system_call
                                                               : ExitReason::interpret);
         return false;
@@ -184,6 +192,8 @@ void FragmentBuilder::emit_gate(Address pc, const GateEntry& gate) {
         guards_.require_bytes(*gate.slot, {pointer_to(*gate.slot), sizeof(Address)});
         out_.restore_scratch();
     }
+    // The call may stop the set, so what is due must be found first.
+    if (!(cache_.plan().watched() & modelled_events).empty()) tracer_.require_empty();
     counters_.settle(Tally{cache_.plan()});
     counters_.store_all();
     out_.mov(out_.r11, value_of(pc));

@@ -12,6 +12,7 @@
 #include "translator/emit/indirect.hpp"
 #include "translator/emit/run.hpp"
 #include "translator/emit/sequence_emitter.hpp"
+#include "translator/emit/trace_emitter.hpp"
 
 namespace tallis::translator {
 
@@ -43,6 +44,7 @@ private:
 
     void emit_run(Address start);
     void emit_gate(Address pc, const GateEntry& gate);
+    [[nodiscard]] bool is_left_to_runtime(const Instruction& instruction) const;
     bool emit_instruction(const Instruction& instruction);
     const Instruction* emit_guards(const Instruction* first);
     void place_label(Address pc, bool is_loop_head);
@@ -70,6 +72,7 @@ private:
     IndirectEmitter indirect_{out_, counters_};
     GuardEmitter guards_{out_};
     SequenceEmitter sequences_{out_, counters_};
+    TraceEmitter tracer_{out_, counters_, guards_};
 
     Run run_;
     Fragment fragment_;

@@ -64,7 +64,8 @@ void GuardEmitter::require_fuel(std::span<const Instruction> instructions) {
         if (instruction.is_conditional()) most.add(Event::taken_branches, 1);
     }
     std::int32_t cost = 0;
-    for (const Event event : plan.watched()) cost = std::max(cost, most[plan.lane_of(event)]);
+    for (const Event event : plan.watched() & exact_events)
+        cost = std::max(cost, most[plan.lane_of(event)]);
     if (cost == 0) return;
 
     out_.mov(rcx, out_.slot(offsetof(Slots, fuel)));
@@ -72,8 +73,12 @@ void GuardEmitter::require_fuel(std::span<const Instruction> instructions) {
     out_.mov(out_.slot(offsetof(Slots, fuel)), rcx);
     out_.bswap(rcx);
     out_.movzx(ecx, cl);
+    require_zero(ExitReason::out_of_fuel);
+}
+
+void GuardEmitter::require_zero(ExitReason reason) {
     fail_unless_rcx_is_zero();
-    close(ExitReason::out_of_fuel);
+    close(reason);
 }
 
 void GuardEmitter::emit_exits() {
@@ -81,7 +86,7 @@ void GuardEmitter::emit_exits() {
     for (const Failure& failure : std::span{failures_}.first(failure_count_)) {
         for (; jump < failure.jumps_end; ++jump) out_.aim(jumps_[jump], out_.here());
         out_.position() = failure.position;
-        out_.mark(Stage::scratch_spilled);
+        out_.mark(failure.position.stage);
         out_.exit_to_runtime(failure.reason);
     }
 }

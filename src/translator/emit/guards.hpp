@@ -9,7 +9,7 @@
 
 namespace tallis::translator {
 
-// All of these need scratch spilled, and leave the flags alone.
+// All of these leave the flags alone. All but require_zero need scratch spilled.
 class GuardEmitter {
 public:
     explicit GuardEmitter(Assembler& assembler) : out_{assembler} {}
@@ -21,6 +21,9 @@ public:
 
     // No watched event will overflow within these instructions.
     void require_fuel(std::span<const Instruction> instructions);
+
+    // Of rcx.
+    void require_zero(ExitReason reason);
 
     // The ways out for failed checks, at the end of the fragment.
     void emit_exits();
@@ -36,8 +39,8 @@ private:
     void close(ExitReason reason);
 
     Assembler& out_;
-    std::array<Failure, 2 * Run::longest> failures_;
-    std::array<CodeOffset, 4 * Run::longest> jumps_{};
+    std::array<Failure, 3 * Run::longest> failures_;
+    std::array<CodeOffset, 5 * Run::longest> jumps_{};
     std::size_t failure_count_ = 0;
     std::size_t jump_count_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "translator/decode/decoder.hpp"
+#include "translator/decode/ticks.hpp"
 #include "translator/event.hpp"
 
 namespace tallis::translator {
@@ -22,16 +23,18 @@ public:
     static constexpr unsigned most_lanes = 64;
     static constexpr unsigned most_resident = 2;
     static constexpr unsigned most_borrowed = most_resident + 1;
+    // Modelled events are kept after the lanes, where no emitted code reaches.
+    static constexpr unsigned most_counts = most_lanes + 32;
+    static_assert(most_lanes + models::measures.size() <= most_counts);
 
-    explicit Plan(Scheme scheme) : scheme_{scheme} {}
+    explicit Plan(Scheme scheme, ProfileDepth profile = ProfileDepth::none)
+        : scheme_{scheme}, profile_{profile} {}
 
-    // An event keeps its lane for the life of the process.
-    void add(EventMask events) {
-        for (const Event event : events) {
-            if (events_.contains(event)) continue;
-            lane_of_[event] = static_cast<std::uint8_t>(lanes_++);
-            events_.add(event);
-        }
+    // An exact event stays for the life of the process. The modelled ones replace those before,
+    // since they cost far more.
+    void add(EventMask events);
+    [[nodiscard]] bool has(EventMask events) const {
+        return events_.covers(events) && (events_ & modelled_events) == (events & modelled_events);
     }
     void watch(EventMask events) { watched_ = events; }
 
@@ -39,7 +42,21 @@ public:
     [[nodiscard]] EventMask events() const { return events_; }
     [[nodiscard]] EventMask watched() const { return watched_; }  // those that may overflow
     [[nodiscard]] unsigned lanes() const { return lanes_; }
+    [[nodiscard]] bool has_lane(Event event) const { return in_lanes_.contains(event); }
     [[nodiscard]] unsigned lane_of(Event event) const { return lane_of_[event]; }
+
+    [[nodiscard]] bool traces() const { return has_lane(Event::path_bytes); }
+    [[nodiscard]] models::Needs models() const { return models_; }
+    [[nodiscard]] ProfileDepth profile() const { return profile_; }
+    // For a call graph, the stack pointer follows each step's index.
+    [[nodiscard]] int step_bytes() const { return profile_ == ProfileDepth::calls ? 8 : 4; }
+
+    // Calls `add(lane, amount)` for the event's own lane, and for that of what it costs.
+    template <typename Add>
+    void spread(Event event, int amount, Add add) const {
+        if (has_lane(event)) add(lane_of_[event], amount);
+        if (has_lane(Event::ticks)) add(lane_of_[Event::ticks], amount * ticks_for(event));
+    }
 
     // A bank is the lanes that one add covers. 512-bit adds lower some processors' clocks, so they
     // are the last choice.
@@ -57,13 +74,19 @@ public:
     }
 
     [[nodiscard]] DecodeNeeds decode_needs() const {
-        return {.events = events_, .low_vectors = scheme_ == Scheme::avx};
+        return {.events = in_lanes_, .low_vectors = scheme_ == Scheme::avx};
     }
 
 private:
+    void give_lanes(EventMask events);
+
     Scheme scheme_;
+    ProfileDepth profile_;
     EventMask events_;
     EventMask watched_;
+    EventMask in_lanes_;
+    EventMask ever_in_lanes_;
+    models::Needs models_;
     unsigned lanes_ = 0;
     PerEvent<std::uint8_t> lane_of_;
 };

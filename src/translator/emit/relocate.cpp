@@ -44,11 +44,8 @@ void make_absolute(const Instruction& instruction, Assembler& out) {
 //                                 mov rdi, gs:[saved]
 void address_through_register(const Instruction& instruction, Assembler& out,
                               CounterEmitter& counters) {
-    const Xbyak::Reg64 base = named(instruction.spare_base);
-    out.mov(out.slot(offsetof(Slots, saved_base)), base);
-    out.position().base = instruction.spare_base;
-    out.mark(Stage::base_spilled);
-    out.mov(base, value_of(instruction.target));
+    out.spill_base(instruction.spare_base);
+    out.mov(named(instruction.spare_base), value_of(instruction.target));
     const Address copy = out.copy(instruction);
     std::uint8_t& modrm = *pointer_to(copy + instruction.modrm_offset);
     modrm = static_cast<std::uint8_t>((modrm & register_field) | base_and_displacement |
@@ -56,8 +53,7 @@ void address_through_register(const Instruction& instruction, Assembler& out,
     set_displacement(copy, instruction, 0);
     counters.note_writes(instruction);
     out.mark(Stage::base_spilled);
-    out.mov(base, out.slot(offsetof(Slots, saved_base)));
-    out.mark();
+    out.restore_base();
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ enum class ExitReason : std::uint8_t {
     sequence_aborted,
     misaligned,  // with alignment checks on, and the access may have been ours
     stepped,
+    trace_full,
 };
 
 class Exit {
@@ -80,13 +81,15 @@ struct alignas(64) Slots {
     std::uint64_t saved_parts = 0;
     Address last_target{};  // of an indirect jump or call, where there are gates
 
+    std::uint64_t negated_path_start = 0;  // of the trace
+
     // The word that the running restartable sequence was armed through, or else a zero.
     std::uint64_t never_armed = 0;
     std::uint64_t* sequence_pointer = &never_armed;
 
     alignas(64) std::array<VectorValue, Plan::most_borrowed> parked{};  // the program's values
-    std::array<std::uint64_t, Plan::most_lanes> lanes{};  // the counts, when not in registers
-    Context context;                                      // while in the runtime
+    std::array<std::uint64_t, Plan::most_counts> lanes{};  // the counts, when not in registers
+    Context context;                                       // while in the runtime
 };
 
 static_assert(offsetof(Slots, self) == SLOT_SELF);

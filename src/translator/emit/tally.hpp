@@ -34,7 +34,9 @@ public:
         for (unsigned lane = 0; lane < size_; ++lane) amounts_[lane] = 0;
     }
     void add(Event event, std::int32_t amount) {
-        if (plan_->events().contains(event)) amounts_[plan_->lane_of(event)] += amount;
+        plan_->spread(event, amount, [&](unsigned lane, int more) { amounts_[lane] += more; });
+        if (event == Event::instructions && plan_->traces())
+            amounts_[plan_->lane_of(Event::unfinished)] -= amount;
     }
     Tally& operator+=(const Weights& weights) {
         for (const Weight weight : weights) add(weight.event, weight.amount);

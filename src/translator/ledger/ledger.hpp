@@ -63,6 +63,7 @@ public:
         return EventMask::from_words({events_[0], events_[1]}) & (exact_events | modelled_events);
     }
 
+    void set_geometry(const models::Geometry& geometry) { options_.geometry = geometry; }
     void add_events(EventMask events);
 
     // Whether the caller could attach again after an exec.

@@ -184,6 +184,7 @@ void start(Thread& thread) {
     Record& record = *handover.record;
     const JobOptions options = handover.ledger->options();
     process().set_ledger(handover.ledger);
+    if (options.geometry.is_valid()) process().geometry = options.geometry;
     process().launcher = Path{pointer_to<char>(Address{stack.get(AT_EXECFN)})};
     if (options.stable) process().stable.emplace(options.cpu_level, record.random_state);
     const Address entry = load_program(handover, stack);

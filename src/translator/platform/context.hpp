@@ -17,6 +17,11 @@ enum class Register : std::uint8_t {
     none,
 };
 
+// For a set of registers.
+constexpr std::uint16_t bit_of(Register name) {
+    return static_cast<std::uint16_t>(1U << static_cast<unsigned>(name));
+}
+
 namespace flag {
 inline constexpr std::uint64_t low_status = 0xd5;  // carry, parity, adjust, zero and sign
 inline constexpr std::uint64_t trap = 0x100;

@@ -26,8 +26,12 @@ void with_thread_held(Thread& thread, Work work) {
 
 }  // namespace
 
+Measurement::Measurement(EventMask events, Scope scope, const models::Geometry& geometry)
+    : events_{events}, scope_{scope}, geometry_{geometry} {}
+
 Measurement::~Measurement() {
     stop();
+    if (is_prepared_) change_modellers(events_, -1);
     if (!overflowing_.empty()) change_watchers(-1);
 }
 
@@ -47,11 +51,16 @@ Problem Measurement::prepare() {
     if (thread->watch_count + overflowing_.size() > thread->watches.size()) {
         return Problem::too_many_measurements;
     }
+    if (!std::exchange(is_prepared_, true) && !(events_ & modelled_events).empty()) {
+        process().geometry = geometry_;
+        change_modellers(events_, 1);
+    }
     plan_for(events_ | overflowing_, overflowing_);
     return scope_ == Scope::thread ? Problem::none : open_ledger();
 }
 
 Problem Measurement::open_group(Thread& thread) {
+    process().ledger()->set_geometry(process().geometry);
     const std::optional<unsigned> group = process().ledger()->open_group(events_);
     if (!group) return Problem::too_many_measurements;
     group_ = *group;

@@ -18,6 +18,7 @@ constinit Lock start_lock;
 constinit std::atomic<bool> has_started = false;
 constinit bool has_hooks = false;
 constinit std::atomic<int> watchers = 0;
+constinit PerEvent<std::atomic<int>> modellers{};
 
 // Just below a position-independent program, whose own code is most often what is measured. Any
 // other program's data has 32-bit addresses, so the cache may as well be near the libraries.
@@ -52,16 +53,28 @@ void change_watchers(int change) {
     watchers += change;
 }
 
+void change_modellers(EventMask events, int change) {
+    for (const Event event : events& modelled_events) modellers[event] += change;
+}
+
 void plan_for(EventMask events, EventMask watched) {
     const Plan& plan = process().plan();
-    const auto all_watched = [&] { return watchers == 0 ? EventMask{} : plan.watched() | watched; };
-    if (process().generation() != 0 && plan.events().covers(events) &&
-        plan.watched() == all_watched()) {
+    const auto all_events = [&] {
+        EventMask all = events;
+        for (const Event event : plan.events() & modelled_events)
+            if (modellers[event] != 0) all.add(event);
+        return all;
+    };
+    const auto all_watched = [&] {
+        return watchers == 0 ? EventMask{}
+                             : (plan.watched() | watched) - (modelled_events - all_events());
+    };
+    if (process().generation() != 0 && plan.has(all_events()) && plan.watched() == all_watched()) {
         return;
     }
     const SignalsBlocked blocked;
     const std::lock_guard guard{process().lock()};
-    process().count_also(events, all_watched());
+    process().count_also(all_events(), all_watched());
 }
 
 void catch_up() {

@@ -14,6 +14,8 @@ void plan_for(EventMask events, EventMask watched);
 
 // Measurements that have overflow handlers say so, since checking for overflow slows all code.
 void change_watchers(int change);
+// The same for the measurements that need each modelled event.
+void change_modellers(EventMask events, int change);
 
 // Before each region: catches up on whatever we could not see since the last one.
 void catch_up();

@@ -29,10 +29,16 @@ void take_on_events() {
 
 void take_note_of_changes(Thread& thread) {
     thread.attention &= ~attention::changes;
+    bool can_trace = false;
     {
         // Whoever holds the threads also holds this lock.
         const std::lock_guard guard{process().lock()};
         thread.resume = process().resume_routine();
+        can_trace = prepare_trace(thread);
+    }
+    if (!can_trace) {
+        thread.attention |= attention::changes;
+        give_up(thread, Problem::out_of_memory);
     }
     wait_while_frozen(thread);
     if (!thread.has_signal_stack) install_signal_stack(thread);
@@ -176,6 +182,7 @@ ExitReason run_in_cache(Thread& thread, BlockKind kind) {
     } else {
         const Position position = cache.position_at(exit.site());
         recover(thread, plan, position);
+        if (plan.traces()) end_trace(thread, thread.context.pc);
         if (position.stage >= Stage::transferring && !is_canonical(thread.context.pc)) {
             faulting_branch =
                 cache.position_at(CodeOffset{thread.last_branch & last_branch::site}).pc;
@@ -204,6 +211,13 @@ void begin_translating(Thread& thread) {
     if (const long call = thread.blocked_call.exchange(-1); call >= 0)
         resume_system_call(thread, call);
     dispatch(thread);
+}
+
+void give_up(Thread& thread, Problem problem) {
+    const SignalSet mask = change_signal_mask(SIG_SETMASK, all_signals);
+    if (thread.has_signal()) return;
+    note_problem(thread, problem);
+    leave_translation(thread, program_mask(thread, mask));
 }
 
 void leave_translation(Thread& thread, SignalSet mask) {

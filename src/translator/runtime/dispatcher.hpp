@@ -21,4 +21,7 @@ ExitReason run_in_cache(Thread& thread, BlockKind kind);
 // Lets a thread that has only run natively return from a gate into the runtime.
 void prepare_first_return(Thread& thread);
 
+// Lets the thread run on natively. Returns only if a signal must be delivered first.
+void give_up(Thread& thread, Problem problem);
+
 }  // namespace tallis::translator

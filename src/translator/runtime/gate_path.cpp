@@ -24,10 +24,21 @@ void publish(Thread& thread) {
 }
 
 void count(Thread& thread, Event event, std::int64_t amount) {
+    if (event == Event::access_bytes) return;
+    process().plan().spread(event, 1, [&](unsigned lane, int each) {
+        thread.lanes[lane] += static_cast<std::uint64_t>(amount * each);
+    });
+    turn_ticks_into_cycles(thread);
+}
+
+void turn_ticks_into_cycles(Thread& thread) {
     const Plan& plan = process().plan();
-    if (plan.events().contains(event)) {
-        thread.lanes[plan.lane_of(event)] += static_cast<std::uint64_t>(amount);
-    }
+    if (!plan.has_lane(Event::ticks)) return;
+    constexpr int bits = std::countr_zero(unsigned{models::price::ticks_in_cycle});
+    std::uint64_t& ticks = thread.lanes[plan.lane_of(Event::ticks)];
+    thread.lanes[plan.lane_of(modelled_cycles)] +=
+        static_cast<std::uint64_t>(static_cast<std::int64_t>(ticks) >> bits);
+    ticks %= models::price::ticks_in_cycle;
 }
 
 __attribute__((section("tallis_gates"))) bool is_counted(const Thread& thread) {
@@ -36,8 +47,8 @@ __attribute__((section("tallis_gates"))) bool is_counted(const Thread& thread) {
     return record != nullptr && (record->groups & process().ledger()->open_groups()) != 0;
 }
 
-void take_back_branch_to(Thread& thread, Address gate) {
-    if (std::exchange(thread.last_target, {}) != gate) return;
+bool take_back_branch_to(Thread& thread, Address gate) {
+    if (std::exchange(thread.last_target, {}) != gate) return false;
     const std::uint32_t branch = thread.last_branch;
     for (const Event event : {Event::instructions, Event::branches, Event::unconditional_branches,
                               Event::indirect_branches}) {
@@ -54,6 +65,7 @@ void take_back_branch_to(Thread& thread, Address gate) {
         count(thread, Event::calls, -1);
         take_back_access(Event::stores, Event::store_bytes);
     }
+    return true;
 }
 
 void mark_out_of_cache(Thread& thread) {
@@ -75,8 +87,28 @@ void mark_in_cache(Thread& thread) {
     thread.in_cache.exchange(1);
 }
 
+namespace {
+
+// The models may use the registers that hold the gate's arguments.
+[[gnu::noinline]] void end_trace_at(Thread& thread, Address gate, bool took_back) {
+    const Plan& plan = process().plan();
+    if (took_back) {
+        ++thread.lanes[plan.lane_of(Event::unfinished)];
+        const int accesses = std::popcount(thread.last_branch & ~last_branch::site);
+        if (plan.has_lane(Event::access_bytes))
+            thread.lanes[plan.lane_of(Event::access_bytes)] -= to_word(8 * accesses);
+    }
+    alignas(16) std::array<std::byte, 512> saved;
+    asm volatile("fxsave64 %0" : "=m"(saved));
+    end_trace(thread, gate);
+    asm volatile("fxrstor64 %0" : : "m"(saved));
+}
+
+}  // namespace
+
 void tallis_on_library_call(Thread& thread, Address gate) {
-    take_back_branch_to(thread, gate);
+    const bool took_back = take_back_branch_to(thread, gate);
+    if (process().plan().traces()) end_trace_at(thread, gate, took_back);
     thread.mode.store(Mode::library, std::memory_order_release);
     mark_out_of_cache(thread);
 }

@@ -67,14 +67,6 @@ bool is_debugged() {
            text.find("TracerPid:\t0") == std::string_view::npos;
 }
 
-// Only the debugger knows which instruction its breakpoint has replaced.
-void hand_to_debugger(Thread& thread) {
-    const SignalSet mask = change_signal_mask(SIG_SETMASK, all_signals);
-    if (thread.has_signal()) return;
-    note_problem(thread, Problem::debugged);
-    leave_translation(thread, program_mask(thread, mask));
-}
-
 void step(Thread& thread, const Instruction& instruction) {
     const std::optional<StableWorld>& stable = process().stable;
     std::uint64_t& rax = thread.context[Register::rax];
@@ -127,7 +119,8 @@ Flow interpret(Thread& thread, bool in_place) {
     if (instruction.flow == Flow::system_call) {
         make_system_call(thread);
     } else if (instruction.flow == Flow::breakpoint && is_debugged()) {
-        hand_to_debugger(thread);
+        // Only the debugger knows which instruction its breakpoint has replaced.
+        give_up(thread, Problem::debugged);
     } else if (in_place || instruction.flow == Flow::in_place ||
                instruction.flow == Flow::unknown || (context.flags & flag::trap) != 0) {
         run_in_place(thread, instruction);

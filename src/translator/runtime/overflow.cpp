@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <limits>
+#include <mutex>
 #include <span>
 
 #include "translator/runtime/process.hpp"
@@ -16,6 +17,21 @@ constexpr std::int64_t full_tank = std::int64_t{1} << 55U;  // the guard tests t
 std::int64_t remaining(const Thread& thread, const Watch& watch) {
     return static_cast<std::int64_t>(watch.due -
                                      thread.lanes[process().plan().lane_of(watch.event)]);
+}
+
+// A modelled event is known only when the trace is read, so that is done sooner as one falls due.
+void shorten_trace(Thread& thread) {
+    constexpr std::int64_t fewest_steps = 32;
+    constexpr std::int64_t events_in_step = 4;  // seldom more, over many steps
+    std::int64_t steps = full_tank;
+    for (const Watch& watch : std::span{thread.watches}.first(thread.watch_count)) {
+        if (modelled_events.contains(watch.event))
+            steps = std::min(steps, remaining(thread, watch) / events_in_step);
+    }
+    if (steps == full_tank) return;
+    const std::lock_guard guard{process().lock()};
+    if ((thread.attention & attention::changes) == 0)
+        restart_trace(thread, to_word(std::max(steps, fewest_steps)));
 }
 
 // On the program's stack, just below a frame that unwinders take for a signal's.
@@ -55,13 +71,14 @@ void call_overflow_handlers(Thread& thread) {
     for (unsigned index = 0; index < thread.watch_count;) {
         Watch& watch = thread.watches[index++];
         const std::int64_t left = remaining(thread, watch);
-        thread.fuel = std::min(thread.fuel, left - 1);
+        if (exact_events.contains(watch.event)) thread.fuel = std::min(thread.fuel, left - 1);
         if (left > 0) continue;
         watch.due += watch.period;
         call_handler(thread, watch);
         thread.fuel = full_tank;
         index = 0;
     }
+    if (thread.watch_count != 0) shorten_trace(thread);
 }
 
 }  // namespace tallis::translator

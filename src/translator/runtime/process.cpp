@@ -59,7 +59,7 @@ void Process::flush() {
 }
 
 void Process::count_also(EventMask events, EventMask watched) {
-    if (generation_ != 0 && plan_.events().covers(events) && plan_.watched() == watched) return;
+    if (generation_ != 0 && plan_.has(events) && plan_.watched() == watched) return;
     threads_.hold_all();
     plan_.add(events);
     plan_.watch(watched);

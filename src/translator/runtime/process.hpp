@@ -53,6 +53,7 @@ public:
     [[nodiscard]] Ledger* ledger() const { return ledger_.load(std::memory_order_acquire); }
     void set_ledger(Ledger* ledger) { ledger_ = ledger; }
 
+    models::Geometry geometry;  // set before any modelled event is planned
     Path launcher;
     Path program;       // what /proc/self/exe should name, when launched
     Path program_file;  // and what it should open

@@ -12,6 +12,7 @@
 #include "translator/platform/mapping.hpp"
 #include "translator/signals/actions.hpp"
 #include "translator/signals/frame.hpp"
+#include "translator/trace/tracer.hpp"
 
 namespace tallis::translator {
 
@@ -73,7 +74,7 @@ struct Thread : Slots {
 
     std::atomic<unsigned> regions = 0;      // running measurements of this thread alone
     std::atomic<Record*> record = nullptr;  // once it has been in a group
-    std::array<std::uint64_t, Plan::most_lanes> published{};
+    std::array<std::uint64_t, Plan::most_counts> published{};
     Problem problem = Problem::none;  // the latest
     std::uint32_t problem_count = 0;
 
@@ -106,6 +107,8 @@ struct Thread : Slots {
     Watch overflowing;
     SignalFrame* overflow_frame = nullptr;
 
+    Tracer tracer;
+
     bool asked_for_debugger = false;
     Mapping exec_arguments;  // a vfork child cannot unmap these once its exec has worked
 };
@@ -116,8 +119,11 @@ void publish(Thread& thread);
 // In the thread's lanes, for an instruction that the runtime stands in for.
 void count(Thread& thread, Event event, std::int64_t amount);
 
-// For a thread that has arrived at a gate: the call into the library is not counted.
-void take_back_branch_to(Thread& thread, Address gate);
+void turn_ticks_into_cycles(Thread& thread);
+
+// For a thread that has arrived at a gate: the call into the library is not counted. False if no
+// call was.
+bool take_back_branch_to(Thread& thread, Address gate);
 
 // A thread that is marked in the cache must look at its attention word before it relies on the
 // cache.
