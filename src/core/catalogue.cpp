@@ -197,9 +197,10 @@ Origin Recipe::origin() const {
 }
 
 bool Recipe::is_perturbable() const {
-    return origin() == Origin::measured && std::ranges::any_of(counters, [](const Counter& term) {
-               return term.event.origin == Origin::measured && term.event.perturbable;
-           });
+    return std::ranges::any_of(counters, [](const Counter& term) {
+        const NativeEvent& event = term.event;
+        return event.is_timed || (event.origin == Origin::measured && event.perturbable);
+    });
 }
 
 bool Recipe::is_instant() const {

@@ -46,8 +46,8 @@ bool Target::models() const {
 }
 
 Refusal needs_models() {
-    return {Status::unavailable, "without a PMU it can only be modelled, and the models are off",
-            "switch them on with --model, TALLIS_MODEL=1 or the set's model option"};
+    return {Status::unavailable, "its model is switched off",
+            "switch the models on with --model, TALLIS_MODEL=1 or the set's model option"};
 }
 
 Method choose_method(std::span<const Request> requests, Method asked) {

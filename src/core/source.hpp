@@ -96,13 +96,12 @@ struct Target {
     Modes domain = Modes::user;  // for events that have modes, and no modifier
     bool multiplex = false;      // events may take turns on a counter
     bool translated = false;     // for Source::open: the set also counts by translation
+    std::optional<bool> model;   // modelled events may be served; unset: TALLIS_MODEL
 
     [[nodiscard]] bool joins_command() const { return command && command->running; }
     [[nodiscard]] bool joins_translated_command() const {
         return joins_command() && command->running->launcher != nullptr;
     }
-    std::optional<bool> model;   // modelled events may be served; unset: TALLIS_MODEL
-
     // Throws Error if the variable is neither on nor off.
     [[nodiscard]] bool models() const;
     [[nodiscard]] bool is_calling_thread() const {

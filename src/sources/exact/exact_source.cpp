@@ -36,8 +36,6 @@ std::optional<core::Refusal> ExactSource::check(const core::NativeEvent& event,
 std::unique_ptr<core::Session> ExactSource::open(std::span<const core::NativeEvent> events,
                                                  const core::Target& target) const {
     if (target.joins_command()) return target.command->running->launcher->join(events);
-    if (target.command) return std::make_unique<exact::CommandSession>(events, *target.command);
-    return std::make_unique<exact::RegionSession>(events, target.scope);
     const models::Geometry geometry =
         target.models() ? exact::geometry_for(target) : models::Geometry{};
     if (target.command)
