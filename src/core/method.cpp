@@ -46,7 +46,8 @@ bool Target::models() const {
 }
 
 Refusal needs_models() {
-    return {Status::unavailable, "its model is switched off",
+    return {Status::unavailable,
+            "translation can only model what a PMU measures, and the models are off",
             "switch the models on with --model, TALLIS_MODEL=1 or the set's model option"};
 }
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from machine import BUILD, BUILT_PART, CPU_FLAGS
-from runner import as_command, as_region
+from runner import as_command, as_region, slow
 
 SETTINGS = {
     "avx512": {"TALLIS_SCHEME": "avx512"},
@@ -22,7 +22,7 @@ SETTINGS = {
 }
 
 
-@pytest.fixture(params=SETTINGS)
+@pytest.fixture(params=[slow(name) if name == "avx-tiny-models" else name for name in SETTINGS])
 def settings(request):
     """Each counting scheme, with the usual code cache, one that keeps filling up, and the models."""
     if request.param.startswith("avx512") and "avx512f" not in CPU_FLAGS:

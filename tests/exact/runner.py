@@ -71,12 +71,15 @@ def stat_command(events, *flags, build=BUILD):
     return [build / "bin/tallis", "stat", "--method", "exact", "-e", ",".join(events), *flags]
 
 
+def modelled_in(settings):
+    return MODELLED if "TALLIS_MODEL" in (settings or {}) else []
+
+
 def beside_models(form):
     """With the models on, they run too, and must change nothing else."""
     @functools.wraps(form)
     def run_form(command, settings=None, events=EVENTS, *arguments, **options):
-        extra = MODELLED if "TALLIS_MODEL" in (settings or {}) else []
-        extra = [event for event in extra if event not in events]
+        extra = [event for event in modelled_in(settings) if event not in events]
         run = form(command, settings, [*events, *extra], *arguments, **options)
         for event in extra:
             del run.counts[event]
@@ -115,7 +118,8 @@ def stepped(command, settings=None, region=False, **options):
     def launch(report):
         if not region:
             return native([BUILT / "oracle", "command", report, *command], settings, **options)
-        wrapping = region_settings(report, EVENTS, "descendants", True) | (settings or {})
+        events = EVENTS + modelled_in(settings)
+        wrapping = region_settings(report, events, "descendants", True) | (settings or {})
         assignments = [f"{name}={value}" for name, value in wrapping.items()]
         return native([BUILT / "oracle", "region", report, "/usr/bin/env", *assignments, *command],
                       **options)

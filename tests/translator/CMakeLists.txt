@@ -4,11 +4,13 @@ find_package(zydis CONFIG REQUIRED)
 set(parts
     cache/block_table.cpp
     cache/marks.cpp
+    decode/accesses.cpp
     decode/decoder.cpp
     decode/shape_cache.cpp
     decode/weigh_arithmetic.cpp
     decode/weigh_control.cpp
     decode/weigh_memory.cpp
+    emit/plan.cpp
     loader/elf_file.cpp
     loader/script_line.cpp
     platform/mapping.cpp
