@@ -46,8 +46,14 @@ add_library(
     platform/memory_map.cpp
     platform/processor.cpp
     platform/program_memory.cpp
+    platform/shared_memory.cpp
     platform/vector_state.cpp
     problem.cpp
+    profile/call_stack.cpp
+    profile/origins.cpp
+    profile/profiler.cpp
+    profile/reader.cpp
+    profile/store.cpp
     region/invitation.cpp
     region/libc_hooks.cpp
     region/library_call.cpp

@@ -5,6 +5,7 @@
 #include "translator/ledger/ledger.hpp"
 #include "translator/loader/launch.hpp"
 #include "translator/platform/signal_mask.hpp"
+#include "translator/profile/reader.hpp"
 #include "translator/runtime/stable.hpp"
 #include "translator/signals/poke.hpp"
 
@@ -25,11 +26,16 @@ Job::Job(const JobOptions& options) : problem_{check_machine()} {
         ledger_ = Ledger::create(options, settings_from_environment().value_or(Settings{}));
         if (ledger_ == nullptr || !ledger_->open_group(options.events)) {
             problem_ = Problem::no_shared_memory;
+        } else if (options.profile != ProfileDepth::none) {
+            store_ = ProfileStore::create(options.events, options.profile);
+            if (store_ == nullptr) problem_ = Problem::no_shared_memory;
+            if (store_ != nullptr) ledger_->profile_store = store_->identifier();
         }
     }
 }
 
 Job::~Job() {
+    if (store_ != nullptr) store_->detach();
     if (ledger_ == nullptr) return;
     // What outlives the job runs natively from its next exec.
     ledger_->close_group(0);
@@ -77,7 +83,13 @@ JobCounts Job::read() const {
         }
         if (ledger_->options().per_thread && thread.thread != 0) job.threads.push_back(thread);
     }
+    if (job.problem == Problem::none && store_ != nullptr && store_->has_overflowed())
+        job.problem = Problem::profile_full;
     return job;
+}
+
+core::Profile Job::profile(std::span<const Event> columns) const {
+    return read_profile(*store_, columns, ledger_->records().size(), read().totals);
 }
 
 }  // namespace tallis::translator

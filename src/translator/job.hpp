@@ -4,9 +4,11 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "core/profile.hpp"
 #include "models/geometry.hpp"
 #include "translator/event.hpp"
 #include "translator/problem.hpp"
@@ -14,6 +16,7 @@
 namespace tallis::translator {
 
 class Ledger;
+class ProfileStore;
 
 struct JobOptions {
     EventMask events;
@@ -22,6 +25,7 @@ struct JobOptions {
     unsigned cpu_level = 3;  // under `stable`: x86-64-v1 to v4
     std::uint64_t seed = 0;  // under `stable`
     models::Geometry geometry;
+    ProfileDepth profile = ProfileDepth::none;  // of `events`, which then cannot grow
 };
 
 struct ThreadCounts {
@@ -60,8 +64,12 @@ public:
     // The counts so far, while the command runs or after it has ended.
     [[nodiscard]] JobCounts read() const;
 
+    // Once it has ended. Its counts add up to those of read().
+    [[nodiscard]] core::Profile profile(std::span<const Event> columns) const;
+
 private:
     Ledger* ledger_ = nullptr;
+    ProfileStore* store_ = nullptr;
     Problem problem_ = Problem::none;
 };
 

@@ -84,6 +84,11 @@ Explanation explain(Problem problem) {
         case Problem::debugged:
             return {"a debugger took the program over, and it ran on natively",
                     "count without the debugger, or keep breakpoints out of counted regions"};
+        case Problem::profile_full:
+            return {
+                "the profile has no more room: it holds 32 million instructions, 32 million "
+                "call frames, and 2,048 threads at once",
+                "record a shorter run or fewer threads, or leave out the call graph"};
         case Problem::escaped:
             return {
                 "the program ran natively for a while: it jumped out of an overflow handler, "

@@ -32,6 +32,7 @@ enum class Problem : std::uint8_t {
     too_many_threads,
     escaped,
     debugged,
+    profile_full,
 };
 
 struct Explanation {

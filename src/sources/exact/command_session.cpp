@@ -7,6 +7,12 @@ namespace {
 
 using translator::Problem;
 
+translator::ProfileDepth depth_for(core::ProfileKind kind) {
+    if (kind == core::ProfileKind::none) return translator::ProfileDepth::none;
+    return kind == core::ProfileKind::flat ? translator::ProfileDepth::flat
+                                           : translator::ProfileDepth::calls;
+}
+
 class JoinedSession final : public core::FreeRunningSession {
 public:
     JoinedSession(std::span<const core::NativeEvent> events, translator::Job& job)
@@ -43,7 +49,8 @@ CommandSession::CommandSession(std::span<const core::NativeEvent> events,
                .stable = options.stable,
                .cpu_level = options.cpu_level,
                .seed = options.seed,
-               .geometry = geometry} {}
+               .geometry = geometry,
+               .profile = depth_for(options.profile)} {}
 
 void CommandSession::start() {
     if (job_) throw Error{Status::invalid, "a set counts one run of a command"};
@@ -63,6 +70,11 @@ void CommandSession::refresh() {
 void CommandSession::read(std::span<core::Sample> totals) noexcept {
     refresh();
     selection_.pick(counts_.totals, miss_.of(counts_), totals);
+}
+
+std::optional<core::Profile> CommandSession::take_profile() {
+    if (!job_ || options_.profile == translator::ProfileDepth::none) return std::nullopt;
+    return job_->profile(selection_.events());
 }
 
 int CommandSession::execute(const char* path, char* const* arguments, char* const* environment) {

@@ -33,6 +33,7 @@ public:
     // The translator keeps a job's problem for as long as the job.
     void forget_misses() noexcept override {}
     core::Launcher* launcher() override { return this; }
+    std::optional<core::Profile> take_profile() override;
 
 private:
     int execute(const char* path, char* const* arguments, char* const* environment) override;

@@ -16,6 +16,7 @@ public:
     explicit Selection(std::span<const core::NativeEvent> events);
 
     [[nodiscard]] translator::EventMask mask() const { return mask_; }
+    [[nodiscard]] std::span<const translator::Event> events() const { return events_; }
     [[nodiscard]] std::size_t size() const { return events_.size(); }
     translator::Event operator[](std::size_t index) const { return events_[index]; }
 

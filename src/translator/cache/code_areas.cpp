@@ -4,6 +4,7 @@
 
 #include "translator/platform/memory_map.hpp"
 #include "translator/platform/program_memory.hpp"
+#include "translator/profile/origins.hpp"
 #include "translator/runtime/private_files.hpp"
 
 namespace tallis::translator {
@@ -15,15 +16,22 @@ std::optional<CodeArea> CodeAreas::ask_kernel(Address address) const {
         const Address page = align_down(address, page_size);
         return CodeArea{{page, page + page_size}, true};
     }
+    MappedArea header;
     while (const std::optional<MappedArea> area = map.next()) {
+        if (area->offset == 0 && !area->name.empty()) header = *area;
         if (area->range.end <= address) continue;
         if (!area->range.contains(address) || !area->executable) break;
         const bool anonymous = area->inode == 0 && area->name != "[vdso]";
         const bool in_memory_file =
             area->name.starts_with("/memfd:") || area->name.starts_with("/dev/shm/") ||
             (area->inode != 0 && std::ranges::count(writable_files_, area->inode) != 0);
-        return CodeArea{area->range, distrusts_all_ || area->writable || area->shared ||
-                                         in_memory_file || (anonymous && !sees_every_call_)};
+        return CodeArea{area->range,
+                        distrusts_all_ || area->writable || area->shared || in_memory_file ||
+                            (anonymous && !sees_every_call_),
+                        origins_ == nullptr
+                            ? 0
+                            : origins_->add(*area, header.inode == area->inode ? header.range.begin
+                                                                               : Address{})};
     }
     return std::nullopt;
 }
@@ -66,7 +74,7 @@ bool CodeAreas::forget(AddressRange range) {
         known_.resize(known_.size() - 1);
         for (const AddressRange rest : {AddressRange{area.range.begin, range.begin},
                                         AddressRange{range.end, area.range.end}}) {
-            if (rest.begin < rest.end) known_.append({rest, area.changeable});
+            if (rest.begin < rest.end) known_.append({rest, area.changeable, area.origin});
         }
     }
     return any;

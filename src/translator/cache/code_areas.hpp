@@ -11,8 +11,11 @@ namespace tallis::translator {
 
 struct CodeArea {
     AddressRange range;
-    bool changeable = false;  // with no system call that we would see
+    bool changeable = false;   // with no system call that we would see
+    std::uint32_t origin = 0;  // for a profile
 };
+
+class Origins;
 
 class CodeAreas {
 public:
@@ -33,6 +36,8 @@ public:
         writable_files_[writable_file_count_++ % writable_files_.size()] = inode;
     }
 
+    void note_origins_in(Origins& origins) { origins_ = &origins; }
+
     // The program's seccomp filter might kill us for it.
     void never_start_threads() { may_start_threads_ = false; }
 
@@ -49,6 +54,7 @@ private:
     [[nodiscard]] std::optional<CodeArea> ask_kernel(Address address) const;
 
     bool sees_every_call_;
+    Origins* origins_ = nullptr;
     bool distrusts_all_ = false;
     bool may_start_threads_ = true;
     std::array<std::uint64_t, 256> writable_files_{};

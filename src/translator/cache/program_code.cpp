@@ -40,7 +40,7 @@ CodeArea ProgramCode::read_anywhere(Address pc, DecodeNeeds needs, Instruction& 
     if (instruction.flow == Flow::unknown && area.range.contains(pc) &&
         area.range.end - pc < longest_instruction && areas_.find(area.range.end) &&
         is_readable(area.range.end, 1)) {
-        area = {{pc, pc + longest_instruction}, true};
+        area = {{pc, pc + longest_instruction}, true, area.origin};
         needs.stores = true;
         read(pc, area, needs, instruction);
     }

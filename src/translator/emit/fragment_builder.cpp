@@ -4,11 +4,12 @@
 #include <algorithm>
 
 #include "translator/emit/relocate.hpp"
+#include "translator/profile/profiler.hpp"
 
 namespace tallis::translator {
 
-FragmentBuilder::FragmentBuilder(CodeCache& cache, ProgramCode& code)
-    : cache_{cache}, code_{code}, out_{cache} {}
+FragmentBuilder::FragmentBuilder(CodeCache& cache, ProgramCode& code, Profiler* profiler)
+    : cache_{cache}, code_{code}, profiler_{profiler}, out_{cache} {}
 
 CodeOffset FragmentBuilder::begin_generation() {
     indirect_.emit_routines();
@@ -76,8 +77,7 @@ void FragmentBuilder::emit_run(Address start) {
         if (!is_guarded && !traces && run_.is_loop_head(instruction))
             emit_extra_round(&instruction);
         if (is_guarded && &instruction == guarded_until) guarded_until = emit_guards(&instruction);
-        if (traces && !is_left_to_runtime(instruction))
-            tracer_.before(instruction, run_, stepping_);
+        if (traces) trace(instruction);
         if (&instruction != instructions.data()) {
             if (const std::optional place =
                     code_.sequences().learn(*(&instruction - 1), instruction)) {
@@ -91,6 +91,12 @@ void FragmentBuilder::emit_run(Address start) {
         if (!emit_instruction(instruction)) return;
     }
     if (!stepping_ || !instructions.back().is_call()) follow({next, Tally{cache_.plan()}});
+}
+
+void FragmentBuilder::trace(const Instruction& instruction) {
+    if (is_left_to_runtime(instruction)) return;
+    const std::span step = tracer_.before(instruction, run_, stepping_);
+    if (profiler_ != nullptr && !step.empty()) profiler_->add_stretch(step, run_.area());
 }
 
 bool FragmentBuilder::is_left_to_runtime(const Instruction& instruction) const {

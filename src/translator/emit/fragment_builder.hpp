@@ -16,9 +16,11 @@
 
 namespace tallis::translator {
 
+class Profiler;
+
 class FragmentBuilder {
 public:
-    FragmentBuilder(CodeCache& cache, ProgramCode& code);
+    FragmentBuilder(CodeCache& cache, ProgramCode& code, Profiler* profiler);
 
     // After the cache is cleared. Returns the routine that gates return to.
     CodeOffset begin_generation();
@@ -44,6 +46,7 @@ private:
 
     void emit_run(Address start);
     void emit_gate(Address pc, const GateEntry& gate);
+    void trace(const Instruction& instruction);
     [[nodiscard]] bool is_left_to_runtime(const Instruction& instruction) const;
     bool emit_instruction(const Instruction& instruction);
     const Instruction* emit_guards(const Instruction* first);
@@ -67,6 +70,7 @@ private:
 
     CodeCache& cache_;
     ProgramCode& code_;
+    Profiler* profiler_;
     Assembler out_;
     CounterEmitter counters_{out_};
     IndirectEmitter indirect_{out_, counters_};

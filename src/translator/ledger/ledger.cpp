@@ -1,13 +1,11 @@
 #include "translator/ledger/ledger.hpp"
 
-#include <sys/mman.h>
-#include <sys/shm.h>
-
 #include <algorithm>
 #include <bit>
 #include <new>
 
 #include "translator/platform/memory_map.hpp"
+#include "translator/platform/shared_memory.hpp"
 #include "translator/platform/text.hpp"
 #include "translator/signals/poke.hpp"
 
@@ -18,6 +16,10 @@ constexpr long answer_milliseconds = 2000;
 
 std::uint32_t capacity_for(const JobOptions& options) {
     return options.per_thread ? 1U << 20U : 1U << 18U;
+}
+
+std::size_t size_for(const JobOptions& options) {
+    return sizeof(Ledger) + capacity_for(options) * sizeof(Record);
 }
 
 // A process number alone proves nothing: it may have been reused, or be of another namespace.
@@ -71,40 +73,25 @@ void Ledger::add_events(EventMask events) {
 }
 
 Ledger* Ledger::create(const JobOptions& options, const Settings& settings) {
-    const std::size_t size = sizeof(Ledger) + capacity_for(options) * sizeof(Record);
-    const long identifier = kernel(SYS_shmget, IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
-    if (failed(identifier)) return nullptr;
-    void* memory = attach(static_cast<int>(identifier));
-    kernel(SYS_shmctl, identifier, IPC_RMID, nullptr);  // Linux still lets others attach
-    return memory == nullptr ? nullptr
-                             : new (memory) Ledger{static_cast<int>(identifier), options, settings};
+    const auto [identifier, memory] = create_shared(size_for(options));
+    return memory == nullptr ? nullptr : new (memory) Ledger{identifier, options, settings};
 }
 
 Ledger* Ledger::attach(int identifier) {
-    const long address = kernel(SYS_shmat, identifier, nullptr, 0);
-    if (failed(address)) return nullptr;
-    // A core dump would fill every untouched page.
-    shmid_ds status{};
-    kernel(SYS_shmctl, identifier, IPC_STAT, &status);
-    kernel(SYS_madvise, address, status.shm_segsz, MADV_DONTDUMP);
-    return pointer_to<Ledger>(Address{to_word(address)});
+    return static_cast<Ledger*>(attach_shared(identifier));
 }
 
 void Ledger::detach() {
-    kernel(SYS_shmdt, this);
+    detach_shared(this);
 }
 
 bool Ledger::is_reachable() const {
-    shmid_ds status{};
-    return kernel(SYS_shmctl, identifier_, IPC_STAT, &status) == 0 &&
-           status.shm_segsz == sizeof(Ledger) + capacity_for(options_) * sizeof(Record);
+    return size_of_shared(identifier_) == size_for(options_);
 }
 
 void Ledger::hand_to(unsigned user) const {
-    shmid_ds status{};
-    if (kernel(SYS_shmctl, identifier_, IPC_STAT, &status) != 0) return;
-    status.shm_perm.uid = user;  // its creator keeps access
-    kernel(SYS_shmctl, identifier_, IPC_SET, &status);
+    hand_shared_to(identifier_, user);
+    if (options_.profile != ProfileDepth::none) hand_shared_to(profile_store, user);
 }
 
 std::span<Record> Ledger::records() {

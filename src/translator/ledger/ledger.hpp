@@ -41,8 +41,7 @@ struct alignas(64) Record {
     PerEvent<std::atomic<std::uint64_t>> counts;
 };
 
-// Needs no lock, since any process that holds one could be killed. It is System V memory, which
-// takes up none of the program's descriptors, and which goes when its last user does.
+// Needs no lock, since any process that holds one could be killed.
 class Ledger {
 public:
     struct Sum {
@@ -84,6 +83,8 @@ public:
     // Asks a running thread to publish. Returns why the record is behind, if it still is.
     [[nodiscard]] Problem refresh(const Record& record) const;
     Sum sum(unsigned group, EventMask events);
+
+    int profile_store = 0;  // its identifier, with JobOptions::profile
 
 private:
     Ledger(int identifier, const JobOptions& options, const Settings& settings);

@@ -56,13 +56,19 @@ Problem create_process(const Handover& handover) {
     if (handover.record == nullptr) return Problem::exec_not_followed;  // its reader has gone
     const Settings settings = handover.ledger->settings();
     if (!processor().supported || !settings.is_valid()) return Problem::bad_setting;
+    ProfileStore* store = nullptr;
+    if (handover.ledger->options().profile != ProfileDepth::none) {
+        store = ProfileStore::attach(handover.ledger->profile_store);
+        if (store == nullptr) return Problem::no_shared_memory;
+    }
     // Keeps our tables out of the way of a program that has a fixed address.
     const ElfFile program{handover.program};
     const Mapping place = program.is_movable()
                               ? Mapping{}
                               : Mapping{program.extent().size(), PROT_NONE, program.extent().begin};
     return Process::create(settings, true,
-                           handover.ledger->options().stable ? StableWorld::code_cache : Address{});
+                           handover.ledger->options().stable ? StableWorld::code_cache : Address{},
+                           store);
 }
 
 // Natively, the kernel kills a program that it finds it cannot map.

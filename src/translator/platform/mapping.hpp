@@ -65,6 +65,7 @@ public:
 
     [[nodiscard]] bool is_mapped() const { return memory_.is_mapped(); }
     [[nodiscard]] std::uint32_t size() const { return size_.load(std::memory_order_acquire); }
+    [[nodiscard]] std::size_t capacity() const { return capacity_; }
     [[nodiscard]] std::size_t room() const { return capacity_ - size(); }
     [[nodiscard]] Element* begin() const { return memory_.data<Element>(); }
     [[nodiscard]] Element* end() const { return begin() + size(); }

@@ -14,7 +14,7 @@ MappedArea parse_mapped_area(std::string_view line) {
     area.writable = permissions.find('w') != std::string_view::npos;
     area.executable = permissions.find('x') != std::string_view::npos;
     area.shared = permissions.find('s') != std::string_view::npos;
-    take_field(line, ' ');  // offset
+    area.offset = parse_number<std::uint64_t>(take_field(line, ' '), 16);
     take_field(line, ' ');  // device
     area.inode = parse_number<std::uint64_t>(take_field(line, ' '));
     area.name = line.substr(std::min(line.find_first_not_of(' '), line.size()));

@@ -15,6 +15,7 @@ struct MappedArea {
     bool writable = false;
     bool executable = false;
     bool shared = false;
+    std::uint64_t offset = 0;
     std::uint64_t inode = 0;
     std::string_view name;  // valid until the next area is read
 };

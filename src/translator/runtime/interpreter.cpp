@@ -13,10 +13,10 @@ namespace tallis::translator {
 namespace {
 
 void count(Thread& thread, const Instruction& instruction) {
-    for (const Weight weight : instruction.weights) count(thread, weight.event, weight.amount);
+    count_run(thread, instruction);
     if (instruction.is_conditional() && thread.context.pc != instruction.next()) {
-        count(thread, Event::not_taken_branches, -1);
-        count(thread, Event::taken_branches, 1);
+        count_extra(thread, instruction, Event::not_taken_branches, -1);
+        count_extra(thread, instruction, Event::taken_branches, 1);
     }
 }
 
@@ -93,7 +93,7 @@ void redo_branch_in_place(Thread& thread, Address pc) {
         const std::lock_guard guard{process().lock()};
         process().code().read_anywhere(pc, process().plan().decode_needs(), branch);
     }
-    for (const Weight weight : branch.weights) count(thread, weight.event, -weight.amount);
+    count_run(thread, branch, -1);
     Context& context = thread.context;
     context.pc = pc;
     if (branch.is_call()) context[Register::rsp] += 8;
@@ -131,10 +131,10 @@ Flow interpret(Thread& thread, bool in_place) {
     if (instruction.bytes_loaded + instruction.bytes_stored != 0) {
         std::uint64_t rounds = rounds_before - context[Register::rcx];
         if (instruction.short_counter) rounds = static_cast<std::uint32_t>(rounds);
-        count(thread, Event::load_bytes,
-              static_cast<std::int64_t>(rounds * instruction.bytes_loaded));
-        count(thread, Event::store_bytes,
-              static_cast<std::int64_t>(rounds * instruction.bytes_stored));
+        count_extra(thread, instruction, Event::load_bytes,
+                    static_cast<std::int64_t>(rounds * instruction.bytes_loaded));
+        count_extra(thread, instruction, Event::store_bytes,
+                    static_cast<std::int64_t>(rounds * instruction.bytes_stored));
     }
     publish(thread);
     return instruction.flow;

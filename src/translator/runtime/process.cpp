@@ -23,20 +23,27 @@ private:
 
 }  // namespace
 
-Process::Process(const Settings& settings, bool is_launched, Address cache_hint)
+Process::Process(const Settings& settings, bool is_launched, Address cache_hint,
+                 ProfileStore* store)
     : settings_{settings},
       is_launched_{is_launched},
-      plan_{settings.scheme},
+      plan_{settings.scheme, store != nullptr ? store->depth() : ProfileDepth::none},
       actions_{is_launched},
       code_{is_launched},
-      cache_{plan_, settings.cache_capacity, cache_hint} {}
+      cache_{plan_, settings.cache_capacity, cache_hint} {
+    if (store == nullptr) return;
+    code_.areas().note_origins_in(
+        profiler_.emplace(*store, cache_.stretches().capacity()).origins());
+}
 
-Problem Process::create(const Settings& settings, bool is_launched, Address cache_hint) {
+Problem Process::create(const Settings& settings, bool is_launched, Address cache_hint,
+                        ProfileStore* store) {
     // Static, so that leak checkers find what Xbyak has allocated.
     alignas(Process) static std::array<std::byte, sizeof(Process)> memory;
-    auto* created = new (memory.data()) Process{settings, is_launched, cache_hint};
+    auto* created = new (memory.data()) Process{settings, is_launched, cache_hint, store};
     if (!created->cache_.is_mapped() || !created->threads_.is_mapped() ||
-        !created->code_.is_mapped() || !created->unforked_page_.is_mapped()) {
+        !created->code_.is_mapped() || !created->unforked_page_.is_mapped() ||
+        (store != nullptr && !created->profiler_->is_mapped())) {
         std::destroy_at(created);
         const Problem problem = check_machine();
         return problem == Problem::none ? Problem::out_of_memory : problem;
@@ -44,7 +51,7 @@ Problem Process::create(const Settings& settings, bool is_launched, Address cach
 
     std::construct_at(created->unforked_);
     kernel(SYS_madvise, created->unforked_, page_size, MADV_WIPEONFORK);
-    created->builder_.emplace(created->cache_, created->code_);
+    created->builder_.emplace(created->cache_, created->code_, created->profiler());
     __atomic_store_n(&instance, created, __ATOMIC_RELEASE);
     return Problem::none;
 }
@@ -55,6 +62,7 @@ void Process::flush() {
     ++generation_;
     code_.clear();
     cache_.clear();
+    if (profiler_) profiler_->clear();
     resume_ = builder_->begin_generation();
 }
 

@@ -10,6 +10,7 @@
 #include "translator/ledger/ledger.hpp"
 #include "translator/platform/lock.hpp"
 #include "translator/platform/text.hpp"
+#include "translator/profile/profiler.hpp"
 #include "translator/runtime/settings.hpp"
 #include "translator/runtime/stable.hpp"
 #include "translator/runtime/threads.hpp"
@@ -19,7 +20,8 @@ namespace tallis::translator {
 class Process {
 public:
     // A launched process is translated from its first instruction to its last. Uses the heap.
-    static Problem create(const Settings& settings, bool is_launched, Address cache_hint);
+    static Problem create(const Settings& settings, bool is_launched, Address cache_hint,
+                          ProfileStore* store = nullptr);
     friend Process& process() { return *instance; }
 
     [[nodiscard]] bool is_launched() const { return is_launched_; }
@@ -30,6 +32,7 @@ public:
     ProgramCode& code() { return code_; }
     Threads& threads() { return threads_; }
     ActionTable& actions() { return actions_; }
+    Profiler* profiler() { return profiler_ ? &*profiler_ : nullptr; }
 
     // Guards the cache, the program's code areas and the list of threads. Native code must block
     // signals before it takes either lock.
@@ -68,7 +71,7 @@ private:
         bool is_set = true;
     };
 
-    Process(const Settings& settings, bool is_launched, Address cache_hint);
+    Process(const Settings& settings, bool is_launched, Address cache_hint, ProfileStore* store);
 
     static inline Process* instance = nullptr;
 
@@ -86,6 +89,7 @@ private:
     CodeOffset resume_{};
     std::uint64_t generation_ = 0;
     std::atomic<bool> is_changing_cache_ = false;
+    std::optional<Profiler> profiler_;
     std::optional<FragmentBuilder> builder_;
 };
 

@@ -49,6 +49,7 @@ void start_handler(Thread& thread, const WaitingSignal& signal, const Action& ac
         return;
     }
     thread.program_stack.disarm_if_asked();
+    thread.tracer.profile.calls.enter_handler();
     context[Register::rdi] = to_word(number);
     context[Register::rsi] = to_word(&placed->info);
     context[Register::rdx] = to_word(&placed->context);
@@ -116,6 +117,7 @@ bool return_from_signal(Thread& thread) {
     if (saved->stack.ss_sp != thread.signal_stack().ss_sp) {
         thread.program_stack.change(saved->stack, thread.context.stack());
     }
+    thread.tracer.profile.calls.leave_handler();
     set_program_mask(thread, saved->mask);
     return true;
 }

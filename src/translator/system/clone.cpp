@@ -152,6 +152,7 @@ long copy_memory(Thread& thread, Request& request) {
     process().continue_after_fork(&thread);
     thread.record = record;
     thread.published = thread.lanes;
+    thread.attention |= attention::changes;  // a profile has a sheet for each record
     thread.blocked_signal.reset();
     thread.asked_for_debugger = false;
     process().threads().name(thread, own_thread_id());

@@ -10,8 +10,10 @@
 namespace tallis::translator {
 namespace {
 
-bool is_ledger(const MappedArea& area) {
-    return area.range.contains(address_of(process().ledger()));
+bool is_shared_with_job(const MappedArea& area) {
+    const Profiler* profiler = process().profiler();
+    return area.range.contains(address_of(process().ledger())) ||
+           (profiler != nullptr && area.range.contains(address_of(&profiler->store())));
 }
 
 // The kernel may have merged the area with reserves of ours. Returns false if the limit is reached.
@@ -40,7 +42,7 @@ long lock_program_memory(const SystemCall& call) {
     if (const long error = kernel(SYS_mlockall, MCL_FUTURE | (flags & MCL_ONFAULT))) return error;
     if ((flags & MCL_FUTURE) == 0) kernel(SYS_munlockall);
     while (const std::optional<MappedArea> area = map.next()) {
-        if (is_ledger(*area) || area->name.starts_with("[v")) continue;
+        if (is_shared_with_job(*area) || area->name.starts_with("[v")) continue;
         if (!lock_area(area->range, (flags & MCL_ONFAULT) != 0 ? MLOCK_ONFAULT : 0)) {
             kernel(SYS_munlockall);
             return -ENOMEM;

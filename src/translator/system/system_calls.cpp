@@ -96,8 +96,13 @@ long perform(Thread& thread, SystemCall call) {
 
 // Counted before it is made, since it may never return.
 void count_call(Thread& thread, std::int64_t amount) {
-    count(thread, Event::instructions, amount);
-    count(thread, Event::system_calls, amount);
+    Instruction call{.address = thread.context.pc,
+                     .bytes{0x0f, 0x05},
+                     .length = system_call_size,
+                     .flow = Flow::system_call};
+    call.weights.add(Event::instructions);
+    call.weights.add(Event::system_calls);
+    count_run(thread, call, amount);
     publish(thread);
 }
 

@@ -1,6 +1,7 @@
 #include "translator/trace/tracer.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "translator/runtime/process.hpp"
 
@@ -65,6 +66,22 @@ void run_models(Thread& thread, const models::Trace& trace, models::Witness* wit
     turn_ticks_into_cycles(thread);
 }
 
+// A thread that outlives its job has none.
+std::size_t record_number(const Thread& thread) {
+    const Record* record = thread.record;
+    return record == nullptr
+               ? SIZE_MAX
+               : static_cast<std::size_t>(record - process().ledger()->records().data());
+}
+
+template <typename Work>
+void with_profiler(const Thread& thread, const Instruction& instruction, Work work) {
+    Profiler* profiler = process().profiler();
+    if (profiler == nullptr || !thread.tracer.profile.sheet) return;
+    const std::lock_guard guard{process().lock()};
+    work(*profiler, process().code().areas().find(instruction.address).value_or(CodeArea{}));
+}
+
 }  // namespace
 
 bool prepare_trace(Thread& thread) {
@@ -86,7 +103,8 @@ bool prepare_trace(Thread& thread) {
     }
     if (tracer.core) tracer.core->set_needs(plan.models());
     restart_trace(thread);
-    return true;
+    Profiler* profiler = process().profiler();
+    return profiler == nullptr || profiler->prepare(tracer.profile, record_number(thread));
 }
 
 void restart_trace(Thread& thread, std::uint64_t steps) {
@@ -98,9 +116,32 @@ void restart_trace(Thread& thread, std::uint64_t steps) {
 
 void end_trace(Thread& thread, Address next) {
     const models::Trace trace = trace_of(thread, next);
-    if (trace.steps != 0 && process().plan().models() != models::Needs{})
+    const bool has_models = trace.steps != 0 && process().plan().models() != models::Needs{};
+    if (const Profiler* profiler = process().profiler(); profiler != nullptr && trace.steps != 0) {
+        profiler->add_trace(thread.tracer.profile, trace);
+        Profiler::Witness witness{*profiler, thread.tracer.profile, trace};
+        if (has_models) run_models(thread, trace, &witness);
+    } else if (has_models) {
         run_models(thread, trace, nullptr);
+    }
     empty_trace(thread);
+}
+
+void count_run(Thread& thread, const Instruction& instruction, std::int64_t times) {
+    for (const Weight weight : instruction.weights)
+        count(thread, weight.event, times * weight.amount);
+    with_profiler(thread, instruction, [&](Profiler& profiler, const CodeArea& area) {
+        profiler.add_run(thread.tracer.profile, instruction, area, thread.context.stack(), times);
+    });
+}
+
+void count_extra(Thread& thread, const Instruction& instruction, Event event, std::int64_t amount) {
+    count(thread, event, amount);
+    with_profiler(thread, instruction, [&](Profiler& profiler, const CodeArea& area) {
+        profiler.add_extra(thread.tracer.profile, instruction, area, event, amount);
+        profiler.add_extra(thread.tracer.profile, instruction, area, modelled_cycles,
+                           amount * ticks_for(event));
+    });
 }
 
 }  // namespace tallis::translator

@@ -1,4 +1,5 @@
-// A thread's trace: the buffers that translated code fills, and the models that read them.
+// A thread's trace: the buffers that translated code fills, and the models and profile that read
+// them.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +7,7 @@
 
 #include "models/core.hpp"
 #include "translator/platform/mapping.hpp"
+#include "translator/profile/profiler.hpp"
 
 namespace tallis::translator {
 
@@ -19,6 +21,7 @@ struct Tracer {
     Address path_end{};  // where a check fails; the steps before the next check lie beyond
     Address accesses{};
     std::optional<models::Core> core;
+    ThreadProfile profile;
 };
 
 // For the present plan, with the translator's lock. False if there is no memory.
@@ -29,5 +32,10 @@ void end_trace(Thread& thread, Address next);
 
 // Empties the trace, and makes room for no more than about this many steps.
 void restart_trace(Thread& thread, std::uint64_t steps = UINT64_MAX);
+
+// For an instruction that the runtime stands in for: counts it `times`, which may be -1.
+void count_run(Thread& thread, const Instruction& instruction, std::int64_t times = 1);
+// For what such an instruction adds beyond its weights.
+void count_extra(Thread& thread, const Instruction& instruction, Event event, std::int64_t amount);
 
 }  // namespace tallis::translator
