@@ -35,6 +35,15 @@ function(tallis_add_test name)
     gtest_discover_tests(${name} TEST_FILTER "Slow*" ${common} LABELS "${name}+${labels}+slow")
 endfunction()
 
+# tallis_add_pytest(NAME LABELS ARGUMENT...): pytest in this folder, with TALLIS_BUILD_DIR set.
+function(tallis_add_pytest name labels)
+    find_program(TALLIS_PYTHON python3 HINTS /usr/bin REQUIRED)
+    add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+             COMMAND ${TALLIS_PYTHON} -B -m pytest -q -p no:cacheprovider -rfEs --tb=short ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS "${labels}"
+                         ENVIRONMENT TALLIS_BUILD_DIR=${PROJECT_BINARY_DIR})
+endfunction()
+
 add_subdirectory(core)
 add_subdirectory(cli)
 add_subdirectory(control)

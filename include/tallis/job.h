@@ -20,6 +20,10 @@ void tallis_job_close(tallis_job* job);
 /* The cause and the fix of the handle's latest failure. */
 const char* tallis_job_error(const tallis_job* job);
 
+/* Lets tallis_job_set choose modelled events, even if the job was started without the models.
+ * Overrides the caller's TALLIS_MODEL. */
+tallis_status tallis_job_set_modelling(tallis_job* job, int allowed);
+
 /* Each of these returns TALLIS_NO_JOB once the job has ended. */
 
 /* Replaces the events with a comma-separated list, stopped and at 0. A refusal changes nothing. */

@@ -28,6 +28,8 @@ public:
         check(status);
     }
 
+    // Whether `set` may choose modelled events; the default is TALLIS_MODEL.
+    void set_modelling(bool allowed) { check(tallis_job_set_modelling(handle(), allowed)); }
     // Replaces the events, stopped and at 0.
     void set(const std::vector<std::string>& events) {
         std::string list;
@@ -40,7 +42,7 @@ public:
     void start() { check(tallis_job_start(handle())); }
     void stop() { check(tallis_job_stop(handle())); }
     void reset() { check(tallis_job_reset(handle())); }
-    [[nodiscard]] Readings read() {
+    [[nodiscard]] Readings read() const {
         const tallis_snapshot* snapshot = tallis_job_take_snapshot(handle());
         Readings readings{snapshot};
         if (snapshot->status != TALLIS_OK && snapshot->status != TALLIS_INCOMPLETE)

@@ -17,6 +17,7 @@ using tallis::control::Action;
 struct tallis_job {
     tallis_set failure;  // for the text of an error
     std::optional<tallis::control::Client> client;
+    std::optional<bool> model;
 
     tallis::control::Reply ask(const tallis::control::Request& request) const {
         if (!client) throw tallis::Error{tallis::Status::no_job, "the job could not be opened"};
@@ -82,10 +83,14 @@ TALLIS_GATE const char* tallis_job_error(const tallis_job* job) {
     return job != nullptr ? job->failure.error.data() : "the job is null, or memory ran out";
 }
 
+TALLIS_GATE tallis_status tallis_job_set_modelling(tallis_job* job, int allowed) {
+    return with_job(job, [=] { job->model = allowed != 0; });
+}
+
 TALLIS_GATE tallis_status tallis_job_set(tallis_job* job, const char* events) {
     return with_job(job, [=] {
         require_argument(events != nullptr, "the event list is null");
-        job->ask({Action::set, events});
+        job->ask({Action::set, events, tallis::core::Target{.model = job->model}.models()});
     });
 }
 

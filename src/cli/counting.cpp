@@ -47,6 +47,7 @@ core::SetOptions set_options(const StatOptions& options) {
     if (attachment.empty()) {
         if (options.command.empty()) raise_invalid("no command to count", "tallis stat -- COMMAND");
         set.target.command = options.run;
+        set.target.command->may_be_joined = options.name.has_value();
         set.target.command->read_while_running =
             options.interval_ms != 0 || options.delay_ms != 0 || options.name;
     }

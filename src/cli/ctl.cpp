@@ -100,7 +100,8 @@ int run_ctl(const CtlOptions& options) {
     require(options.separator != "", "the separator is empty", "write -x, for commas");
 
     const control::Client client{options.job, std::chrono::milliseconds{options.wait_ms}};
-    const control::Reply reply = client.ask({action, options.events});
+    const bool model = action == Action::set && (options.model || core::Target{}.models());
+    const control::Reply reply = client.ask({action, options.events, model});
     if (action == Action::read) print_counts(client.name(), reply, options);
     return 0;
 }

@@ -86,6 +86,7 @@ CLI::App* add_ctl(CLI::App& app, CtlOptions& options) {
     ctl.add_option("action", options.action, "set, start, stop, read, reset or destroy")
         ->type_name("");
     add_event_option(ctl, options.events, "For set: the events, separated by commas");
+    ctl.add_flag("--model", options.model, "For set: allow modelled events")->needs("--event");
     add_number_option(ctl, "--wait", options.wait_ms, 0U, 2'000'000'000U,
                       "Wait this long for the job to appear")
         ->type_name("MS");
@@ -168,6 +169,7 @@ CLI::App* add_validate(CLI::App& app, ValidateOptions& options) {
     add_method_option(validate, options.method);
     validate.get_option("--method")
         ->description("Only this method (default: TALLIS_METHOD, else both)");
+    validate.add_flag("--model", options.model, "Also grade the models");
     add_number_option(validate, "-r,--repeat", options.runs, 1U, 1000U,
                       "Run each kernel N times (default: 5)");
     validate.add_flag("-j,--json", options.json, "Print JSON lines");

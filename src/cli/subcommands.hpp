@@ -47,6 +47,7 @@ struct CtlOptions {
     std::string job;
     std::string action;
     std::string events;
+    bool model = false;
     unsigned wait_ms = 0;
     std::optional<std::string> separator;
     bool json = false;
@@ -65,7 +66,7 @@ struct ListOptions {
 struct ValidateOptions {
     std::string events;
     std::optional<Method> method;
-    std::optional<bool> model;
+    bool model = false;
     unsigned runs = 5;
     bool json = false;
 };

@@ -156,8 +156,11 @@ std::string table(std::span<const Check> checks) {
 }
 
 validate::Plan plan_for(const ValidateOptions& options) {
-    validate::Plan plan{.model = options.model, .runs = options.runs};
+    validate::Plan plan{.model = options.model || core::Target{}.models(), .runs = options.runs};
     const Method method = options.method ? *options.method : core::method_from_environment();
+    if (options.model && method == Method::hardware)
+        core::Refusal{Status::invalid, "--model needs exact counting", "drop --method hardware"}
+            .raise();
     if (method != Method::exact) plan.ways.push_back(Way::hardware);
     if (method != Method::hardware) plan.ways.insert(plan.ways.end(), {Way::exact, Way::modelled});
     plan.ways.push_back(Way::software);

@@ -6,9 +6,9 @@
 #include <sys/types.h>
 #include <sys/un.h>
 
-#include <compare>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/descriptor.hpp"
@@ -30,7 +30,9 @@ struct Address {
     std::string name;
 
     [[nodiscard]] SocketAddress socket_address() const;
-    std::strong_ordering operator<=>(const Address&) const = default;
+    bool operator<(const Address& other) const {
+        return std::tie(owner, name) < std::tie(other.owner, other.name);
+    }
 };
 
 // Those that some socket holds now, in order. Any user can take any address, so only the

@@ -94,7 +94,9 @@ Reply JobCounters::finish() {
 }
 
 void JobCounters::program(const Request& request) {
-    auto events = std::make_unique<core::EventSet>(catalogue_, later_options_);
+    core::SetOptions options = later_options_;
+    if (request.model) options.target.model = true;
+    auto events = std::make_unique<core::EventSet>(catalogue_, options);
     events->add(request.events);
     std::vector<core::Result> zeros = events->results();
     events->start();

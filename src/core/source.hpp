@@ -70,7 +70,8 @@ struct CommandOptions {
     bool read_while_running = false;
     std::string caches;  // the models' geometry; empty: TALLIS_CACHES
     ProfileKind profile = ProfileKind::none;
-    unsigned samples_a_second = 997;        // of a profile that is sampled
+    unsigned samples_a_second = 997;  // of a profile that is sampled
+    bool may_be_joined = false;
     std::optional<RunningCommand> running;  // join this one, in place of starting the next
 };
 

@@ -75,8 +75,21 @@ Kernel missing(Kernel kernel, Way way, Requests request, int levels_missed) {
     return kernel;
 }
 
-Kernel ring(std::string_view name, std::string_view about, std::size_t bytes,
-            const CacheSizes& caches, bool is_possible) {
+// The size of a ring that misses that many levels and fits the next; 0 if there is none.
+std::size_t ring_bytes(int levels_missed, std::size_t l1, const CacheSizes& caches) {
+    if (levels_missed == 0) return 4 * caches.line;
+    if (levels_missed == 1) {
+        // A quarter of L2 leaves room for pages that happen to share its sets.
+        const std::size_t bytes = std::min(4 * l1, caches.l2 / 4);
+        return bytes >= 2 * l1 ? bytes : 0;
+    }
+    const std::size_t bytes = 2 * std::max(l1, caches.l2);
+    return caches.l3 >= 2 * bytes ? bytes : 0;
+}
+
+Kernel ring(std::string_view name, std::string_view about, int levels_missed, std::size_t l1,
+            const CacheSizes& caches) {
+    const std::size_t bytes = ring_bytes(levels_missed, l1, caches);
     return {.name = name,
             .about = about,
             .routine = tallis_kernel_chase,
@@ -85,7 +98,7 @@ Kernel ring(std::string_view name, std::string_view about, std::size_t bytes,
             .layout = Layout::ring,
             .lines = bytes / caches.line,
             .stride = caches.line,
-            .obstacle = is_possible ? "" : "the caches' sizes are unknown, or too close together"};
+            .obstacle = bytes != 0 ? "" : "the caches' sizes are unknown, or too close together"};
 }
 
 Kernel cold(std::string_view name, std::string_view about, Routine* routine, Layout layout,
@@ -115,23 +128,26 @@ std::vector<Kernel> cache_kernels_for(Way way, const CacheSizes& caches) {
         store, every_level)
         .counts(7, {"instructions"})
         .counts(1, {"L1-dcache-stores", "dTLB-stores"}, Nature::caches);
-    add(ring("in-l1", "a pointer chase that fits in L1", 4 * caches.line, caches, true), load, 0)
+    add(ring("in-l1", "a pointer chase that fits in L1", 0, caches.l1, caches), load, 0)
         .counts(1, {"L1-dcache-loads", "dTLB-loads"}, Nature::caches);
-    // A quarter of L2 leaves room for pages that happen to share its sets.
-    const std::size_t in_l2 = std::min(4 * caches.l1, caches.l2 / 4);
-    add(ring("in-l2", "a pointer chase that fits in L2, and not in L1", in_l2, caches,
-             caches.l1 != 0 && in_l2 >= 2 * caches.l1),
-        load, 1);
+    add(ring("in-l2", "a pointer chase that first fits in L2", 1, caches.l1, caches), load, 1);
     // A real L3 is shared with other programs, and a real core fetches code far ahead.
     if (way != Way::modelled) return kernels;
-    add(ring("in-l3", "a pointer chase that fits in L3, and not in L2", 2 * caches.l2, caches,
-             caches.l2 >= caches.l1 && caches.l3 >= 4 * caches.l2),
-        load, 2);
+    add(ring("in-l3", "a pointer chase that fits only in L3", 2, caches.l1, caches), load, 2);
 #if defined(__x86_64__)
-    add(cold("cold-code", "jumps through pages of code that have never run", tallis_kernel_hop,
-             Layout::cold_code, 2000),
-        code, every_level)
-        .counts(1, {"L1-icache-loads"}, Nature::caches);
+    const std::array code_kernels{
+        ring("code-in-l1", "jumps through code that fits in L1", 0, caches.l1_code, caches),
+        ring("code-in-l2", "jumps through code that first fits in L2", 1, caches.l1_code, caches),
+        ring("code-in-l3", "jumps through code that fits only in L3", 2, caches.l1_code, caches),
+        cold("cold-code", "jumps through pages of code that have never run", nullptr, {}, 2000)};
+    int levels_missed = 0;
+    for (Kernel kernel : code_kernels) {
+        kernel.routine = tallis_kernel_hop;
+        kernel.layout = Layout::code;
+        add(kernel, code, levels_missed++)
+            .counts(1, {"L1-icache-loads"}, Nature::caches)
+            .counts(0, {"loads", "stores", "loads-and-stores"});
+    }
 #endif
     return kernels;
 }

@@ -28,7 +28,7 @@ enum class Layout : std::uint8_t {
     ring,        // lines that point to each other, in random order
     cold_ring,   // the same, one in each page, and in no cache
     cold_lines,  // one in each page, and in no cache
-    cold_code,   // a block in each page, that has never run
+    code,        // a block in each line, which jumps to the next
 };
 
 struct Kernel {
@@ -55,6 +55,7 @@ struct CacheSizes {
     std::size_t l1 = 0;
     std::size_t l2 = 0;
     std::size_t l3 = 0;
+    std::size_t l1_code = 0;
 };
 
 std::vector<Kernel> kernels_for(Way way, const CacheSizes& caches);

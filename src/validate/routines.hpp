@@ -10,6 +10,9 @@ namespace tallis::validate {
 struct Cursor {
     std::byte* address = nullptr;
     std::uint64_t state = 0x9e37'79b9'7f4a'7c15;  // of its random numbers
+    std::byte* begin = nullptr;
+    std::byte* end = nullptr;
+    std::size_t stride = 0;
 };
 
 // Runs that many iterations, and at least one.

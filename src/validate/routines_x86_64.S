@@ -139,14 +139,21 @@ routine scatter
         ret
 
 routine hop
-        jmp     [rsi]
+        mov     rax, [rsi]
+        mov     r8, [rsi + 16]
+        mov     r9, [rsi + 24]
+        mov     r10, [rsi + 32]
+        jmp     rax
 
-// Each page that `hop` runs through begins with a copy of this.
+// Each line that `hop` runs through begins with a copy of this.
 routine code_block
-1:      dec     rdi
-        jnz     1b + 4096
-        lea     rax, [rip + 1b + 4096]
-        mov     [rsi], rax
+        add     rax, r10
+        cmp     rax, r9
+        cmove   rax, r8
+        dec     rdi
+        jz      1f
+        jmp     rax
+1:      mov     [rsi], rax
         ret
 
 routine evict

@@ -7,6 +7,7 @@
 #include "core/description.hpp"
 #include "core/presets.hpp"
 #include "core/topology.hpp"
+#include "sources/exact/modelling.hpp"
 #include "validate/trial.hpp"
 
 namespace tallis::validate {
@@ -88,15 +89,23 @@ CacheSizes real_caches() {
     return sizes;
 }
 
+CacheSizes modelled_caches() {
+    const models::Geometry geometry = sources::exact::geometry_for({});
+    const std::size_t line = std::size_t{1} << geometry.line_bits;
+    return {line, geometry.l1d.entries * line, geometry.l2.entries * line,
+            geometry.l3.entries * line, geometry.l1i.entries * line};
+}
+
 class Validation {
 public:
     Validation(const core::Catalogue& catalogue, const Plan& plan, Way way)
         : catalogue_{catalogue},
           runs_{plan.runs},
           way_{way},
-          options_{.method = way == Way::exact || way == Way::modelled ? Method::exact
+          options_{.target{.model = plan.model && way == Way::modelled},
+                   .method = way == Way::exact || way == Way::modelled ? Method::exact
                                                                        : Method::hardware},
-          kernels_{kernels_for(way, real_caches())},
+          kernels_{kernels_for(way, options_.target.models() ? modelled_caches() : real_caches())},
           batches_(kernels_.size()) {}
 
     void add(const Subject& subject) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +34,7 @@ struct Check {
 struct Plan {
     std::vector<Way> ways;
     std::vector<std::string> events;  // empty: all
-    std::optional<bool> model;        // unset: TALLIS_MODEL
+    bool model = false;
     unsigned runs = 5;
 };
 

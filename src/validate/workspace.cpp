@@ -18,10 +18,10 @@ void link_into_ring(std::vector<std::byte*> lines) {
         std::memcpy(lines[index], &lines[(index + 1) % lines.size()], sizeof(std::byte*));
 }
 
-void fill_with_code([[maybe_unused]] std::span<std::byte* const> pages) {
+void fill_with_code([[maybe_unused]] std::span<std::byte* const> lines) {
 #if defined(__x86_64__)
-    for (std::byte* page : pages)
-        std::memcpy(page, reinterpret_cast<const void*>(tallis_kernel_code_block), code_block_size);
+    for (std::byte* line : lines)
+        std::memcpy(line, reinterpret_cast<const void*>(tallis_kernel_code_block), code_block_size);
 #endif
 }
 
@@ -34,12 +34,15 @@ Workspace::Workspace(const Kernel& kernel) {
     if (mapped == MAP_FAILED) throw Error{Status::no_memory, "there is no memory for the kernel"};
     memory_ = {static_cast<std::byte*>(mapped), size};
     madvise(mapped, size, MADV_NOHUGEPAGE);
-    cursor.address = memory_.data();
+    cursor = {.address = memory_.data(),
+              .begin = memory_.data(),
+              .end = memory_.data() + size,
+              .stride = kernel.stride};
 
     std::vector<std::byte*> lines;
     for (std::size_t line = 0; line < kernel.lines; ++line)
         *lines.emplace_back(&memory_[line * kernel.stride]) = {};
-    if (kernel.layout == Layout::cold_code) {
+    if (kernel.layout == Layout::code) {
         fill_with_code(lines);
         mprotect(mapped, size, PROT_READ | PROT_EXEC);
         return;

@@ -113,6 +113,20 @@ def test_a_job_can_be_programmed_while_it_is_suspended(start):
     wait_until(lambda: job.read()["stores"] > 1e6)
 
 
+def test_the_models_need_their_switch_and_take_the_jobs_caches(start):
+    require("instructions", "--method", "exact")
+    job = start(Job, "--method", "exact", "-e", "instructions", "--caches", "l2=1M:8")
+    job.do("f")
+    assert "--model" in job.ctl("set", "-e", "l2-misses", status=125).stderr
+    job.ctl("set", "--model", "-e", "l2-misses")
+    job.ctl("start")
+    job.do("wtco")
+    row = json.loads(job.ctl("read", "-j").stdout)
+    assert row["origin"] == "modelled"
+    # It holds 16,384 of the 64,000 lines among which each store falls at random.
+    assert float(row["counter-value"]) == pytest.approx(4e6 * (1 - 16384 / 64000), rel=0.01)
+
+
 def test_the_times_of_a_translated_job_stay_perturbed(start):
     require("instructions", "--method", "exact")
     job = start(Job, "--method", "exact", "-e", "instructions")

@@ -36,8 +36,9 @@ std::optional<core::Refusal> ExactSource::check(const core::NativeEvent& event,
 std::unique_ptr<core::Session> ExactSource::open(std::span<const core::NativeEvent> events,
                                                  const core::Target& target) const {
     if (target.joins_command()) return target.command->running->launcher->join(events);
-    const models::Geometry geometry =
-        target.models() ? exact::geometry_for(target) : models::Geometry{};
+    // A controller may switch the models on later.
+    const bool may_model = target.models() || (target.command && target.command->may_be_joined);
+    const models::Geometry geometry = may_model ? exact::geometry_for(target) : models::Geometry{};
     if (target.command)
         return std::make_unique<exact::CommandSession>(events, *target.command, geometry);
     return std::make_unique<exact::RegionSession>(events, target.scope, geometry);
