@@ -137,7 +137,7 @@ private:
     std::array<Size, levels.size()> sizes_;
 };
 
-void take_tlb(Shape& tlb, std::uint64_t entries, std::uint64_t ways) {
+[[maybe_unused]] void take_tlb(Shape& tlb, std::uint64_t entries, std::uint64_t ways) {
     tlb = shape_of(entries, ways, Geometry::most_first_entries).value_or(tlb);
 }
 
