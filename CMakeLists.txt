@@ -13,6 +13,7 @@ option(TALLIS_SANITIZE "Build with ASan and UBSan, all but the translator" OFF)
 include(cmake/layout.cmake)
 include(cmake/options.cmake)
 
+add_subdirectory(src/io_hooks)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     add_subdirectory(src/translator)
 endif()

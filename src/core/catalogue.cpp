@@ -94,6 +94,11 @@ public:
             else
                 recipe_.steps.push_back(step);
         }
+        const auto is_real = [](const Counter& term) { return term.event.real; };
+        if (recipe_.steps.size() > 1 && std::ranges::any_of(recipe_.counters, is_real)) {
+            refuse({Status::unavailable, "a formula works on whole numbers, and a term is a double",
+                    "count its terms, and combine them yourself"});
+        }
     }
 
     void add_event(std::string_view text, Modes modes) {

@@ -230,7 +230,7 @@ const Reason* EventSet::accumulate(std::span<std::int64_t> sums) noexcept {
     for (std::size_t index = 0; index < sums.size(); ++index)
         if (const Reason* missed = tally_.value(index, now).missed) return missed;
     for (std::size_t index = 0; index < sums.size(); ++index)
-        sums[index] = Tally::wrapping_sum(sums[index], tally_.value(index, now).number);
+        sums[index] = tally_.sum(index, sums[index], tally_.value(index, now).number);
     restart_from(now, {});
     return nullptr;
 }

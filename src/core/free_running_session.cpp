@@ -50,6 +50,7 @@ void FreeRunningSession::read(std::span<Sample> totals) noexcept {
 }
 
 void FreeRunningSession::forget_misses() noexcept {
+    forget_own_misses();
     // Whatever the period's first sample lacked cancels out of a difference.
     for (std::size_t index = 0; index < totals_.size(); ++index)
         if (!instant_[index]) totals_[index].missed = edge_[index].missed = nullptr;

@@ -33,6 +33,7 @@ private:
     virtual void begin_period() = 0;
     virtual void period_began() noexcept {}  // just after the first
     virtual void end_period() noexcept {}
+    virtual void forget_own_misses() noexcept {}  // if `sample` remembers any
     // The counters' values now, from any origin that stays the same within a period.
     virtual void sample(std::span<Sample> now) noexcept = 0;
 

@@ -1,6 +1,7 @@
 #include "core/tally.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <string>
 
@@ -132,6 +133,7 @@ void Tally::open_sessions(std::span<const Counter> counters, Target target) {
         for (; next < counters.size() && counters[next].source == source; ++next) {
             events.push_back(counters[next].event);
             instant_[next] = events.back().instant;
+            real_[next] = events.back().real;
             if (events.back().method != Method::automatic) method_ = events.back().method;
         }
         // A sample of translated code would show the code cache, and not the program.
@@ -187,7 +189,7 @@ void Tally::rebase(const Samples& now, std::span<const std::int64_t> values) noe
     for (const Part& part : parts_) part.session->rebase({&baseline_[part.first], part.count});
     for (std::size_t event = 0; event < slots_.size(); ++event) {
         Slot& slot = slots_[event];
-        const bool keeps_value = !values.empty() && !(slot.steps.empty() && instant_[slot.counter]);
+        const bool keeps_value = !values.empty() && !(slot.steps.empty() && (instant_[slot.counter] || real_[slot.counter]));
         slot.offset = keeps_value ? values[event] : 0;
     }
     choose_fast_reader();
@@ -210,6 +212,12 @@ Launcher* Tally::launcher() const {
 void Tally::sample_thread(const ThreadSamples& thread, Samples& now) const {
     now.fill({0, 0, 0, &not_per_thread});
     std::copy(thread.samples.begin(), thread.samples.end(), &now[parts_.back().first]);
+}
+
+std::int64_t Tally::sum(std::size_t event, std::int64_t left, std::int64_t right) const noexcept {
+    if (!slots_[event].steps.empty() || !real_[slots_[event].counter])
+        return wrapping_sum(left, right);
+    return std::bit_cast<std::int64_t>(std::bit_cast<double>(left) + std::bit_cast<double>(right));
 }
 
 Value Tally::extrapolate(Value value, std::uint64_t enabled_ns) const noexcept {

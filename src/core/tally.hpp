@@ -68,6 +68,10 @@ public:
     // That of the last session that has one.
     [[nodiscard]] SetProfile take_profile();
 
+    // Of two values of that event.
+    [[nodiscard]] std::int64_t sum(std::size_t event, std::int64_t left,
+                                   std::int64_t right) const noexcept;
+
     static std::int64_t wrapping_sum(std::int64_t left, std::int64_t right) {
         return static_cast<std::int64_t>(static_cast<std::uint64_t>(left) +
                                          static_cast<std::uint64_t>(right));
@@ -107,6 +111,7 @@ private:
     std::vector<Slot> slots_;
     std::vector<Sample> baseline_;
     std::bitset<most_counters> instant_;
+    std::bitset<most_counters> real_;
     FastReader* fast_reader_ = nullptr;  // if each event is one counter, in one session's order
     std::vector<std::uint64_t> biases_;  // for it: each event's offset, less its baseline
     Method method_ = Method::automatic;

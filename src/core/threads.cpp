@@ -1,6 +1,9 @@
 #include "core/threads.hpp"
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 
@@ -76,6 +79,13 @@ Record* adopt_thread() {
 ThreadSerial this_thread() noexcept {
     if (own_serial == ThreadSerial::none) own_serial = ThreadSerial{++last_serial};
     return own_serial;
+}
+
+bool has_children() noexcept {
+    siginfo_t child{};
+    // Not waitid(), which is a cancellation point.
+    return syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL, nullptr) ==
+           0;
 }
 
 ForkGeneration fork_generation() noexcept {

@@ -14,6 +14,9 @@ ThreadSerial this_thread() noexcept;
 // which a signal handler must not.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadSerial own_serial;
 
+// Any that has not been waited for.
+bool has_children() noexcept;
+
 // Differs between a process and the children that it forks after it first makes a Territory.
 enum class ForkGeneration : std::uint32_t {};
 ForkGeneration fork_generation() noexcept;

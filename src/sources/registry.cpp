@@ -1,7 +1,10 @@
 #include "sources/registry.hpp"
 
+#include "sources/appio/appio_source.hpp"
 #include "sources/exact/exact_source.hpp"
 #include "sources/perf/perf_source.hpp"
+#include "sources/sde/sde_source.hpp"
+#include "sources/system/system_source.hpp"
 #include "sources/usage/usage_source.hpp"
 
 namespace tallis::sources {
@@ -12,6 +15,15 @@ const core::Catalogue& catalogue() {
         new ExactSource,
         new PerfSource,
         new UsageSource,
+        new AppioSource,
+        new SystemSource{system::io},
+        new SystemSource{system::net},
+        new SystemSource{system::stealtime},
+        new SystemSource{system::rapl},
+        new SystemSource{system::powercap},
+        new SystemSource{system::coretemp},
+        new SystemSource{system::infiniband},
+        new SdeSource,
     }};
     return built_in;
 }

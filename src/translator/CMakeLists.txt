@@ -97,9 +97,9 @@ target_link_libraries(tallis_translator PRIVATE tallis_translator_options Zydis:
 
 # Position-independent, to leave the usual addresses to the program, and with few shared objects,
 # since every exec pays for loading them.
-add_executable(tallis-run loader/initial_stack.cpp loader/main.cpp)
+add_executable(tallis-run loader/initial_stack.cpp loader/io_hooks.cpp loader/main.cpp)
 set_target_properties(tallis-run PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_link_libraries(tallis-run PRIVATE tallis_translator tallis_translator_options)
+target_link_libraries(tallis-run PRIVATE tallis_io_hooks tallis_translator tallis_translator_options)
 target_link_options(tallis-run PRIVATE -pie -static-libstdc++ -static-libgcc
                     LINKER:-z,now,--gc-sections,--as-needed)
 tallis_ship(tallis-run ${TALLIS_LIBEXEC_DIR})

@@ -2,9 +2,6 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -78,13 +75,6 @@ std::uint64_t reference_megahertz() {
         return core::parse_number(bogomips.substr(0, bogomips.find('.'))).value_or(0) / 2;
     }();
     return found;
-}
-
-bool has_children() {
-    siginfo_t child{};
-    // Not waitid(), which is a cancellation point.
-    return syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL, nullptr) ==
-           0;
 }
 
 // The kernel charges a command with what its process did before exec, which was Tallis's work. The
@@ -165,7 +155,7 @@ private:
             add_usage(RUSAGE_THREAD, usage);
             return starter_ == core::this_thread() ? nullptr : &other_thread;
         }
-        const bool pending = has_children();
+        const bool pending = core::has_children();
         add_usage(RUSAGE_SELF, usage);
         add_usage(RUSAGE_CHILDREN, usage);
         return pending ? &live_children : nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "translator/cache/gates.hpp"
+#include "translator/cache/uncounted.hpp"
 #include "translator/platform/program_memory.hpp"
 
 namespace tallis::translator {
@@ -27,6 +28,11 @@ void ProgramCode::read(Address pc, const CodeArea& area, const DecodeNeeds& need
                        Instruction& instruction) {
     shapes_.decode(pc, {pointer_to(pc), area.range.contains(pc) ? area.range.end - pc : 0}, needs,
                    instruction);
+    instruction.is_counted = !is_uncounted(instruction, area.range.end);
+    if (!instruction.is_counted) {
+        instruction.weights.clear();
+        instruction.bytes_loaded = instruction.bytes_stored = 0;
+    }
     if (instruction.flow != Flow::jump) return;
     if (const Patch* patch = patch_at(pc)) decode(pc, patch->original, needs, instruction);
 }
@@ -64,6 +70,7 @@ std::span<const Instruction> ProgramCode::read_stub(Address pc, const CodeArea& 
 
     for (Instruction& instruction : std::span{stub}.first(count)) {
         decode(pc, {pointer_to(pc), area.range.end - pc}, needs, instruction);
+        if (is_uncounted(instruction, area.range.end)) return {};
         pc = instruction.next();
     }
     return std::span{stub}.first(stub[count - 1].flow == Flow::indirect_jump ? count : 0);

@@ -104,6 +104,7 @@ struct Instruction {
     std::uint8_t bytes_stored = 0;       // by each round of a rep
     PlainOperand operand;                // of an indirect branch
     Weights weights;
+    bool is_counted = true;  // false for our own code, which has no weights
 
     // Where accesses are traced.
     std::uint8_t access_words = 0;

@@ -13,7 +13,7 @@ FragmentBuilder::Edge FragmentBuilder::edge_of(const Instruction& branch) {
               ProgramCode::gate_at(branch.target, run_.area()).has_value()};
     if (edge.enters_gate) return edge;
     edge.adds += branch.weights;
-    if (branch.is_conditional()) {
+    if (branch.is_conditional() && branch.is_counted) {
         edge.adds.add(Event::not_taken_branches, -1);
         edge.adds.add(Event::taken_branches, 1);
     }

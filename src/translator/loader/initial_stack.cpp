@@ -46,10 +46,14 @@ AddressRange InitialStack::environment_text() const {
     return {address_of(environment_.front()), end_of(environment_.back())};
 }
 
-void InitialStack::drop_handover() {
-    char** end = environment_.data() + environment_.size() - handover_entries;
-    std::memmove(end, end + handover_entries, sizeof(char*) + auxiliary_.size_bytes());
+void InitialStack::drop_entries(std::size_t count) {
+    char** end = environment_.data() + environment_.size() - count;
+    std::memmove(end, end + count, sizeof(char*) + auxiliary_.size_bytes());
     *this = InitialStack{arguments_.data()};
+}
+
+void InitialStack::drop_handover() {
+    drop_entries(handover_entries);
     for (char* entry : environment_) {
         const auto first_letter = static_cast<char>(entry[0] ^ disguise_bit);
         if (entry[0] != '\0' && steers_libc(first_letter, entry + 1)) entry[0] = first_letter;

@@ -23,6 +23,8 @@ public:
 
     // Takes out our entries, and restores the program's that were disguised.
     void drop_handover();
+    // Takes out the last entries of the environment. The stack pointer stays as it is.
+    void drop_entries(std::size_t count);
 
     [[nodiscard]] std::uint64_t get(std::uint64_t type) const;
     void set(std::uint64_t type, std::uint64_t value) const;

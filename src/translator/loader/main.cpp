@@ -8,6 +8,7 @@
 #include "translator/loader/elf_file.hpp"
 #include "translator/loader/handover.hpp"
 #include "translator/loader/initial_stack.hpp"
+#include "translator/loader/io_hooks.hpp"
 #include "translator/runtime/dispatcher.hpp"
 #include "translator/runtime/process.hpp"
 #include "translator/runtime/stubs.hpp"
@@ -193,6 +194,7 @@ void start(Thread& thread) {
     if (options.geometry.is_valid()) process().geometry = options.geometry;
     process().launcher = Path{pointer_to<char>(Address{stack.get(AT_EXECFN)})};
     if (options.stable) process().stable.emplace(options.cpu_level, record.random_state);
+    host_io_hooks(stack);
     const Address entry = load_program(handover, stack);
     kernel(SYS_prctl, PR_SET_NAME, record.name.data());
 

@@ -14,7 +14,8 @@ namespace {
 
 void count(Thread& thread, const Instruction& instruction) {
     count_run(thread, instruction);
-    if (instruction.is_conditional() && thread.context.pc != instruction.next()) {
+    if (instruction.is_conditional() && instruction.is_counted &&
+        thread.context.pc != instruction.next()) {
         count_extra(thread, instruction, Event::not_taken_branches, -1);
         count_extra(thread, instruction, Event::taken_branches, 1);
     }

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "translator/cache/uncounted.hpp"
 #include "translator/platform/program_memory.hpp"
 #include "translator/runtime/process.hpp"
 #include "translator/runtime/stubs.hpp"
@@ -96,6 +97,7 @@ long perform(Thread& thread, SystemCall call) {
 
 // Counted before it is made, since it may never return.
 void count_call(Thread& thread, std::int64_t amount) {
+    if (is_uncounted(thread.context.pc)) return;
     Instruction call{.address = thread.context.pc,
                      .bytes{0x0f, 0x05},
                      .length = system_call_size,
@@ -130,6 +132,7 @@ bool try_system_call(Thread& thread, const SystemCall& call) {
         return false;
     if (result == -EINTR && thread.has_signal())
         thread.waiting.temporary_mask = temporary_mask_of(call);
+    if (after_system_call != nullptr) after_system_call(call, result);
     complete_system_call(thread.context, result);
     return true;
 }

@@ -5,6 +5,9 @@
 
 namespace tallis::translator {
 
+// If set, it sees each call that the program has completed.
+inline void (*after_system_call)(const SystemCall& call, long result) = nullptr;
+
 inline constexpr std::uint64_t system_call_size = 2;
 
 // With the thread's PC at the `syscall` instruction. Leaves it there, uncounted, if a signal must
