@@ -65,6 +65,21 @@ Topology read_topology(const std::string& folder) {
     return machine;
 }
 
+std::vector<Node> read_nodes(const std::string& folder) {
+    const auto node_of = [](const std::string& cpu_list, const std::string& memory) {
+        const std::string text = text_in(memory);  // `[Node 0 ]MemTotal: 123 kB` comes first
+        return Node{parse_ranges(text_in(cpu_list), 1 << 20).value_or(std::vector<int>{}),
+                    std::strtoull(&text[text.find(':') + 1], nullptr, 10) * 1024};
+    };
+    std::vector<std::string> paths = paths_like(folder + "/node/node[0-9]*");
+    std::ranges::stable_sort(paths, {}, &std::string::size);  // by number
+    if (paths.empty()) return {node_of(folder + "/cpu/online", "/proc/meminfo")};
+    std::vector<Node> nodes;
+    nodes.reserve(paths.size());
+    for (const std::string& path : paths) nodes.push_back(node_of(path + "/cpulist", path + "/meminfo"));
+    return nodes;
+}
+
 std::map<std::string, std::string, std::less<>> read_fields(const char* path) {
     std::map<std::string, std::string, std::less<>> fields;
     // Only the start, since the kernel asks every processor for its part of /proc/cpuinfo.

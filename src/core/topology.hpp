@@ -35,6 +35,13 @@ struct Topology {
 
 Topology read_topology(const std::string& folder = "/sys/devices/system");
 
+struct Node {
+    std::vector<int> cpus;  // sorted
+    std::uint64_t bytes = 0;
+};
+// The NUMA nodes, in order. A kernel without NUMA has one.
+std::vector<Node> read_nodes(const std::string& folder = "/sys/devices/system");
+
 // The `name: value` lines of a file in /proc, up to the first blank one.
 std::map<std::string, std::string, std::less<>> read_fields(const char* path);
 

@@ -11,11 +11,13 @@ add_library(
     arithmetic.cpp
     components.cpp
     counting.cpp
+    devices.cpp
     event_calls.cpp
     event_set.cpp
     events.cpp
     failure.cpp
     fortran.cpp
+    gpus.cpp
     high_level.cpp
     library.cpp
     machine.cpp

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -14,7 +15,7 @@
 namespace tallis::papi {
 namespace {
 
-constinit std::atomic<bool> disabled{false};
+constinit std::array<std::atomic<bool>, components.size()> disabled{};
 
 bool counts_exactly(const std::string& name) {
     const Verdict verdict = examine({.spelling = name});
@@ -30,6 +31,7 @@ struct Census {
 Census take_census() {
     Census census;
     for (std::size_t position = 0; const char* name = tallis_event_name(position); ++position) {
+        if (component_of(name) != cpu_component) continue;
         const Verdict verdict = examine({.spelling = name});
         if (verdict.error != PAPI_OK) continue;
         const bool preset = std::string_view{name}.starts_with("PAPI_");
@@ -64,24 +66,49 @@ void fill_abilities(PAPI_component_info_t& info) {
     if (kernel.error == PAPI_OK) info.pmu_names[pmus++] = const_cast<char*>("perf");
 }
 
-PAPI_component_info_t describe_component() {
+// It is off if none of its events can be counted. Exported ones may yet come.
+void fill_from_source(PAPI_component_info_t& info) {
+    const std::string_view source = info.name;
+    std::optional<Verdict> refused;
+    for (std::size_t position = 0; const char* name = tallis_source_event_name(info.name, position);
+         ++position) {
+        const Verdict verdict = examine({.spelling = name, .component = info.CmpIdx});
+        if (verdict.error == PAPI_OK) ++info.num_native_events;
+        if (verdict.error != PAPI_OK && !refused) refused = verdict;
+    }
+    if (info.num_native_events == 0 && refused && source != "sde") {
+        info.disabled = refused->error == PAPI_EPERM ? PAPI_EPERM : PAPI_ENOSUPP;
+        copy_text(info.disabled_reason, refused->refusal);
+        return;
+    }
+    info.num_cntrs = info.num_mpx_cntrs = source == "sysdetect" ? 0 : multiplexed_counter_count();
+    info.available_domains = PAPI_DOM_USER;
+    info.available_granularities = PAPI_GRN_THR | PAPI_GRN_PROC;
+    info.inherit = source == "appio";
+    info.hardware_intr = source == "sde";
+}
+
+PAPI_component_info_t describe_component(int index) {
+    const Component& component = components.at(static_cast<std::size_t>(index));
     PAPI_component_info_t info{};
     utsname system{};
     uname(&system);
-    copy_text(info.name, cpu_component_name);
-    copy_text(info.short_name, "perf");
-    copy_text(info.description, "CPU events, from the PMU or counted exactly, and the kernel's");
+    copy_text(info.name, component.name);
+    copy_text(info.short_name, index == cpu_component ? "perf" : component.name);
+    copy_text(info.description, component.description);
     copy_text(info.version, tallis_version());
     copy_text(info.kernel_version, system.release);
-    info.CmpIdx = cpu_component;
+    info.CmpIdx = index;
     info.initialized = is_initialized();
     info.default_domain = default_settings().domain;
     info.default_granularity = default_settings().granularity;
-    if (is_disabled()) {
+    if (is_disabled(index)) {
         info.disabled = PAPI_ECMP_DISABLED;
         copy_text(info.disabled_reason, disabled_reason);
-    } else {
+    } else if (index == cpu_component) {
         fill_abilities(info);
+    } else {
+        fill_from_source(info);
     }
     return info;
 }
@@ -102,20 +129,28 @@ void to_old_layout(PAPI_component_info_t& info) {
 
 int index_named(const char* name) {
     require(name != nullptr, PAPI_EINVAL);
-    require(core::same_name(name, cpu_component_name), PAPI_ENOCMP);
-    return cpu_component;
+    const int index = component_of(name);
+    require(core::same_name(name, components.at(static_cast<std::size_t>(index)).name), PAPI_ENOCMP);
+    return index;
 }
 
 void disable(int component) {
     require(!is_initialized(), PAPI_ENOINIT, "Fix: disable it before PAPI_library_init.");
     require_component(component);
-    disabled = true;
+    disabled.at(static_cast<std::size_t>(component)) = true;
 }
 
 }  // namespace
 
-bool is_disabled() {
-    return disabled;
+int component_of(std::string_view name) {
+    const auto* found = std::ranges::find_if(components, [&](const Component& component) {
+        return core::same_name(component.name, name.substr(0, name.find(":::")));
+    });
+    return found != components.end() ? static_cast<int>(found - components.begin()) : cpu_component;
+}
+
+bool is_disabled(int component) {
+    return disabled.at(static_cast<std::size_t>(component));
 }
 
 int available_domains() {
@@ -123,7 +158,8 @@ int available_domains() {
     return PAPI_DOM_USER | (kernel ? PAPI_DOM_KERNEL : 0);
 }
 
-int counter_count() {
+int counter_count(int component) {
+    if (component != cpu_component) return describe_component(component).num_cntrs;
     if (is_disabled()) return 0;
     if (counts_exactly("instructions")) return census().exact;
     return static_cast<int>(tallis_hardware_counters());
@@ -133,12 +169,12 @@ int multiplexed_counter_count() {
     return static_cast<int>(core::most_counters);
 }
 
-PAPI_component_info_t* component_info() {
-    PAPI_component_info_t fresh = describe_component();
+PAPI_component_info_t* component_info(int component) {
+    PAPI_component_info_t fresh = describe_component(component);
     if (has_old_layout()) to_old_layout(fresh);
     const auto lock = lock_tables();
     // Another thread may be reading it, so it is written only when it has changed.
-    auto& shared = the<PAPI_component_info_t>();
+    auto& shared = the<std::array<PAPI_component_info_t, components.size()>>().at(static_cast<std::size_t>(component));
     const std::string_view before{reinterpret_cast<const char*>(&shared), sizeof shared};
     if (before != std::string_view{reinterpret_cast<const char*>(&fresh), sizeof fresh})
         std::memcpy(&shared, &fresh, sizeof fresh);
@@ -150,14 +186,14 @@ PAPI_component_info_t* component_info() {
 using namespace tallis::papi;
 
 TALLIS_GATE int PAPI_num_components() {
-    return cpu_component + 1;
+    return components.size();
 }
 
 TALLIS_GATE const PAPI_component_info_t* PAPI_get_component_info(int component) {
     TALLIS_LIBRARY_CALL;
     return pointer_from([=] {
         require_component(component);
-        return component_info();
+        return component_info(component);
     });
 }
 
@@ -181,20 +217,4 @@ TALLIS_GATE int PAPI_disable_component(int component) {
 
 TALLIS_GATE int PAPI_disable_component_by_name(const char* name) {
     return guarded([=] { disable(index_named(name)); });
-}
-
-// Devices belong to the sysdetect component. These are PAPI's answers where it is left out.
-
-TALLIS_GATE int PAPI_enum_dev_type(int /*modifier*/, void** /*handle*/) {
-    return failed(PAPI_ENOCMP, "there is no sysdetect component. Fix: use PAPI_get_hardware_info.");
-}
-
-TALLIS_GATE int PAPI_get_dev_type_attr(void* handle, PAPI_dev_type_attr_e /*attribute*/,
-                                       void* /*value*/) {
-    return PAPI_enum_dev_type(PAPI_DEV_TYPE_ENUM__ALL, &handle);
-}
-
-TALLIS_GATE int PAPI_get_dev_attr(void* handle, int /*device*/, PAPI_dev_attr_e /*attribute*/,
-                                  void* /*value*/) {
-    return PAPI_enum_dev_type(PAPI_DEV_TYPE_ENUM__ALL, &handle);
 }

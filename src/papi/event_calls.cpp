@@ -27,12 +27,12 @@ bool is_selected(int code, int modifier) {
     return (classes_of(code) >> static_cast<unsigned>(modifier) & 1U) != 0;
 }
 
-int enumerate(int* code, int modifier) {
+int enumerate(int* code, int modifier, int component = cpu_component) {
     require_initialized();
     require(code != nullptr && modifier >= 0 && modifier <= PAPI_NTV_ENUM_GROUPS, PAPI_EINVAL);
     std::optional<int> next;
     if (modifier == PAPI_ENUM_FIRST) {
-        next = following(*code, true);
+        next = following(*code, true, component);
     } else if (modifier < PAPI_NTV_ENUM_UMASKS) {
         next = following(*code);
         while (next && !is_selected(*next, modifier)) next = following(*next);
@@ -86,6 +86,7 @@ void describe(const Event& event, PAPI_event_info_t& info) {
     // An older caller's structure ends before the qualifiers.
     std::memset(&info, 0, has_old_layout() ? offsetof(PAPI_event_info_t, num_quals) : sizeof info);
     info.event_code = static_cast<unsigned>(event.code);
+    info.component_index = event.component;
     info.event_type = classes_of(event.code) >> (has_old_layout() ? 1U : 0U);
     copy_text(info.symbol, event.name);
     copy_text(info.short_descr, event.label.empty() ? verdict.description : event.label);
@@ -98,7 +99,12 @@ void describe(const Event& event, PAPI_event_info_t& info) {
     }
     copy_text(info.note, std::string{name_of(static_cast<Origin>(verdict.origin))} +
                              (event.note.empty() ? "" : "; " + event.note));
-    describe_terms(verdict.formula, info);
+    if (verdict.real) info.data_type = PAPI_DATATYPE_FP64;
+    if (verdict.instant) info.value_type = PAPI_VALUETYPE_ABSOLUTE;
+    if (verdict.instant) info.timescope = PAPI_TIMESCOPE_POINT;
+    if (event.component == cpu_component) return describe_terms(verdict.formula, info);
+    info.code[info.count] = info.event_code;
+    copy_text(info.name[info.count++], verdict.formula);
 }
 
 void require_countable(const Event& event) {
@@ -164,13 +170,10 @@ TALLIS_GATE int PAPI_enum_cmp_event(int* code, int modifier, int component) {
     TALLIS_LIBRARY_CALL;
     return answered([=] {
         require_component(component);
-        return enumerate(code, current_modifier(modifier));
+        return enumerate(code, current_modifier(modifier), component);
     });
 }
 
 TALLIS_GATE int PAPI_get_event_component(int code) {
-    return answered([=] {
-        event_with_code(code);
-        return cpu_component;
-    });
+    return answered([=] { return event_with_code(code).component; });
 }

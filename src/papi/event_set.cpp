@@ -47,9 +47,11 @@ void destroy(int handle) {
     set.reset(slot_of(handle).exchange(nullptr));
 }
 
-void assign_component(EventSet& set) {
-    require_enabled();
-    if (!set.has_component) set.configure(default_settings());
+void assign_component(EventSet& set, int component) {
+    require_enabled(component);
+    if (set.has_component) return;
+    set.configure(default_settings());
+    set.component = component;
     set.has_component = true;
 }
 
@@ -63,7 +65,7 @@ auto find_member(const EventSet& set, const Event& event) {
 void add(EventSet& set, const Event& event) {
     require(find_member(set, event) == set.members.end(), PAPI_ECNFLCT,
             "the set has that event already.");
-    assign_component(set);
+    assign_component(set, event.component);
     set.members.push_back({event.code, event.spelling});
     const tallis_status status = add_to(set.core, event);
     if (status == TALLIS_OK) return;
@@ -168,14 +170,14 @@ TALLIS_GATE int PAPI_assign_eventset_component(int set, int component) {
         EventSet& found = stopped_set(set);
         require_component(component);
         require(!found.has_component, PAPI_EINVAL, "the set has a component already.");
-        assign_component(found);
+        assign_component(found, component);
     });
 }
 
 TALLIS_GATE int PAPI_get_eventset_component(int set) {
     return answered([=] {
         require(set_with(set).has_component, PAPI_ENOCMP, no_component);
-        return cpu_component;
+        return set_with(set).component;
     });
 }
 

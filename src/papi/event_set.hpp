@@ -37,6 +37,7 @@ struct Member {
 struct EventSet {
     int handle = PAPI_NULL;
     bool has_component = false;
+    int component = 0;  // that of its first event, unless it was given one
     CoreSet core;
     std::vector<Member> members;  // in the order of the core's set
     Settings settings;

@@ -22,7 +22,8 @@ constexpr std::array<Preset, PAPI_END_idx> presets{{
 
 struct Native {
     std::string name;
-    std::optional<std::size_t> position;  // in the core's list
+    int component = cpu_component;
+    std::optional<std::size_t> position;  // in the core's list for that
 };
 
 struct Table {
@@ -46,25 +47,29 @@ std::optional<int> preset_or_defined_code(std::string_view name) {
     return std::nullopt;
 }
 
-int native_code(std::string_view name, std::optional<std::size_t> position) {
+int native_code(std::string_view name, int component, std::optional<std::size_t> position) {
     const auto lock = lock_tables();
     auto& table = the<Table>();
     auto found = table.native_codes.find(name);
     if (found == table.native_codes.end()) {
         const int code = PAPI_NATIVE_MASK | static_cast<int>(table.natives.size());
-        table.natives.push_back({std::string{name}});
+        table.natives.push_back({std::string{name}, component});
         found = table.native_codes.emplace(name, code).first;
     }
     if (position) table.natives[index_of(found->second)].position = position;
     return found->second;
 }
 
-std::optional<int> countable_native_from(std::size_t position) {
-    for (const char* name = nullptr; (name = tallis_event_name(position)) != nullptr; ++position) {
-        if (!std::string_view{name}.starts_with("PAPI_") && is_countable(name))
-            return native_code(name, position);
+std::optional<int> countable_native_from(int component, std::size_t position) {
+    const char* source = components.at(static_cast<std::size_t>(component)).name;
+    for (;; ++position) {
+        const char* name = component == cpu_component ? tallis_event_name(position)
+                                                      : tallis_source_event_name(source, position);
+        if (name == nullptr) return std::nullopt;
+        if (!std::string_view{name}.starts_with("PAPI_") && component_of(name) == component &&
+            is_countable(name))
+            return native_code(name, component, position);
     }
-    return std::nullopt;
 }
 
 bool drop_prefix(std::string_view& text, std::string_view prefix) {
@@ -122,7 +127,8 @@ Event event_with_code(int code) {
     require(IS_NATIVE(code) && index < table.natives.size(), PAPI_ENOEVNT,
             "no event has that code. Fix: get one from PAPI_event_name_to_code.");
     const std::string& name = table.natives[index].name;
-    return {code, name, core_spelling(name)};
+    const int component = table.natives[index].component;
+    return {code, name, component == cpu_component ? core_spelling(name) : name, component};
 }
 
 Event event_named(std::string_view name) {
@@ -132,18 +138,19 @@ Event event_named(std::string_view name) {
     tallis_event_info info{};
     if (tallis_describe(scratch.get(), core_spelling(name).c_str(), &info) != TALLIS_OK)
         throw Failure{PAPI_ENOEVNT, tallis_error(scratch.get())};
-    return event_with_code(native_code(name, std::nullopt));
+    const int component = component_of(*info.source != '\0' ? info.source : name);
+    return event_with_code(native_code(name, component, std::nullopt));
 }
 
 bool is_countable(const std::string& spelling) {
     const CoreSet scratch;
     tallis_event_info info{};
-    return !is_disabled() && tallis_describe(scratch.get(), spelling.c_str(), &info) == TALLIS_OK &&
+    return !is_disabled(component_of(spelling)) && tallis_describe(scratch.get(), spelling.c_str(), &info) == TALLIS_OK &&
            info.availability == TALLIS_OK;
 }
 
 tallis_status add_to(const CoreSet& set, const Event& event) {
-    require_enabled();
+    require_enabled(event.component);
     return event.formula.empty()
                ? tallis_add(set.get(), event.spelling.c_str())
                : tallis_add_formula(set.get(), event.name.c_str(), event.formula.c_str());
@@ -160,7 +167,7 @@ Verdict examine(const Event& event) {
                    info.description,
                    info.unit,
                    info.formula,
-                   info.origin};
+                   info.origin, info.instant != 0, info.real != 0};
     } else if (const tallis_status status =
                    tallis_add_formula(scratch.get(), event.name.c_str(), event.formula.c_str());
                status != TALLIS_OK) {
@@ -172,21 +179,23 @@ Verdict examine(const Event& event) {
                    .formula = event.formula,
                    .origin = snapshot->readings->origin};
     }
-    if (is_disabled()) return {PAPI_ECMP_DISABLED, disabled_reason, verdict.description};
+    if (is_disabled(event.component)) return {PAPI_ECMP_DISABLED, disabled_reason, verdict.description};
     return verdict;
 }
 
-std::optional<int> following(int code, bool first) {
+std::optional<int> following(int code, bool first, int component) {
     const std::size_t index = index_of(code);
     if (IS_NATIVE(code)) {
-        if (first) return countable_native_from(0);
+        if (first) return countable_native_from(component, 0);
         auto lock = lock_tables();
         const auto& natives = the<Table>().natives;
         if (index >= natives.size() || !natives[index].position) return std::nullopt;
         const std::size_t position = *natives[index].position;
+        component = natives[index].component;
         lock.unlock();
-        return countable_native_from(position + 1);
+        return countable_native_from(component, position + 1);
     }
+    if (component != cpu_component) return std::nullopt;
     require(code < 0, PAPI_EINVAL, "the code has neither PAPI_PRESET_MASK nor PAPI_NATIVE_MASK.");
     const auto lock = lock_tables();
     const std::size_t next = first ? 0 : index + 1;

@@ -14,6 +14,7 @@ struct Event {
     int code = 0;
     std::string name;
     std::string spelling;  // the core's name for it
+    int component = 0;
 
     // Only if the user defined it.
     std::string formula;
@@ -30,6 +31,8 @@ struct Verdict {
     std::string unit;
     std::string formula;  // empty if it is refused
     tallis_origin origin = TALLIS_ORIGIN_EXACT;
+    bool instant = false;
+    bool real = false;
 };
 
 // These two throw Failure. A native event gets its code when it is first named.
@@ -41,7 +44,8 @@ bool is_countable(const std::string& spelling);
 tallis_status add_to(const CoreSet& set, const Event& event);
 
 // The next code of the same kind, or with `first` the first. A native one can be counted.
-std::optional<int> following(int code, bool first = false);
+// The first of a kind is in that component, and each next in its own.
+std::optional<int> following(int code, bool first = false, int component = 0);
 // PAPI_PRESET_BIT_*, and 0 for any other kind of event.
 unsigned classes_of(int code);
 

@@ -30,6 +30,21 @@ long long number_of(vptr_t address) {
     return reinterpret_cast<std::intptr_t>(address);
 }
 
+constinit thread_local void* device_type = nullptr;
+
+// Room for any attribute of a device. A number's lower half comes first.
+union Attribute {
+    const char* words;
+    int number;
+
+    void give(bool is_text, int& value, char* text, Length length) const {
+        if (is_text)
+            put(text, length, words);
+        else
+            value = number;
+    }
+};
+
 // `mode` is the option of a set, or the one for the default.
 int get_setting(int set, int& setting, int mode, int of_set, int of_default) {
     if (mode != of_set && mode != of_default) return PAPI_EINVAL;
@@ -234,19 +249,34 @@ ROUTINE(get_hardware_info, GET_HARDWARE_INFO,
             put(model_name, model_length, info.model_string);
         });
 
-// No type of device can be enumerated, so no handle is good.
-ROUTINE(enum_dev_type, ENUM_DEV_TYPE, (const int& modifier, int& /*handle*/, int& result), {
-    void* handle = nullptr;
-    result = PAPI_enum_dev_type(modifier, &handle);
+// As in PAPI, the handle is always 0, and stands for the type that was enumerated last.
+ROUTINE(enum_dev_type, ENUM_DEV_TYPE, (const int& modifier, int& handle, int& result), {
+    result = PAPI_enum_dev_type(modifier, &device_type);
+    handle = 0;
 });
 ROUTINE(get_dev_type_attr, GET_DEV_TYPE_ATTR,
-        (int& /*handle*/, const PAPI_dev_type_attr_e& attribute, int* value, char* /*text*/,
-         int& result),
-        result = PAPI_get_dev_type_attr(nullptr, attribute, value));
+        (int& /*handle*/, const PAPI_dev_type_attr_e& attribute, int& value, char* text, int& result,
+         Length length),
+        {
+            Attribute found{};
+            result = PAPI_get_dev_type_attr(device_type, attribute, &found);
+            if (result != PAPI_OK) return;
+            found.give(attribute == PAPI_DEV_TYPE_ATTR__CHAR_NAME ||
+                           attribute == PAPI_DEV_TYPE_ATTR__CHAR_STATUS,
+                       value, text, length);
+        });
 ROUTINE(get_dev_attr, GET_DEV_ATTR,
-        (int& /*handle*/, const int& device, const PAPI_dev_attr_e& attribute, int* value,
-         char* /*text*/, int& result),
-        result = PAPI_get_dev_attr(nullptr, device, attribute, value));
+        (int& /*handle*/, const int& device, const PAPI_dev_attr_e& attribute, int& value,
+         char* text, int& result, Length length),
+        {
+            Attribute found{};
+            result = PAPI_get_dev_attr(device_type, device, attribute, &found);
+            if (result != PAPI_OK) return;
+            found.give(attribute == PAPI_DEV_ATTR__CPU_CHAR_NAME ||
+                           attribute == PAPI_DEV_ATTR__CUDA_CHAR_DEVICE_NAME ||
+                           attribute == PAPI_DEV_ATTR__ROCM_CHAR_DEVICE_NAME,
+                       value, text, length);
+        });
 
 // PAPI exports these misspellings, so a binary may need them.
 ROUTINE(unregster_thread, UNREGSTER_THREAD, (int& result), result = PAPI_unregister_thread());

@@ -17,9 +17,7 @@ constinit std::mutex lifetime;  // taken before `tables`
 constinit std::atomic<int> initialized_version{0};
 
 [[gnu::constructor(101)]] void announce_gates() {
-#if defined(__x86_64__)
-    tallis_private_add_gates(__start_tallis_gates, __stop_tallis_gates);
-#endif
+    TALLIS_ADD_GATES;
 }
 
 void before_fork() {

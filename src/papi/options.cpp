@@ -117,6 +117,7 @@ void multiplex(int handle) {
 void set_default_domain(int domain, int component) {
     require_initialized();
     require_component(component);
+    if (component != cpu_component) return;  // no other has a setting of its own
     change_defaults(
         [checked = checked_domain(domain)](Defaults& all) { all.settings.domain = checked; });
 }
@@ -124,6 +125,7 @@ void set_default_domain(int domain, int component) {
 void set_default_granularity(int granularity, int component) {
     require_initialized();
     require_component(component);
+    if (component != cpu_component) return;  // no other has a setting of its own
     change_defaults(
         [=](Defaults& all) { all.settings.granularity = checked_granularity(granularity); });
 }
@@ -177,14 +179,14 @@ void set_option(int option, const PAPI_option_t& value) {
     }
 }
 
-int fill_option(int option, PAPI_option_t& value) {
+int fill_option(int option, PAPI_option_t& value, int component) {
     switch (option) {
         case PAPI_DEBUG: value.debug = debug_option(); break;
         case PAPI_PRELOAD: value.preload = {"LD_PRELOAD", ' ', "LD_LIBRARY_PATH", ':'}; break;
         case PAPI_HWINFO: value.hw_info = &hardware_info(); break;
         case PAPI_EXEINFO: value.exe_info = &executable_info(); break;
         case PAPI_SHLIBINFO: value.shlib_info = &shared_library_info(); break;
-        case PAPI_COMPONENTINFO: value.cmp_info = component_info(); break;
+        case PAPI_COMPONENTINFO: value.cmp_info = component_info(component); break;
         case PAPI_DEF_MPX_NS: value.multiplex.ns = defaults().turn_ns; break;
         case PAPI_DEF_ITIMER_NS: value.itimer.ns = defaults().timer.ns; break;
         case PAPI_DEF_ITIMER: value.itimer = defaults().timer; break;
@@ -218,17 +220,17 @@ int fill_option(int option, PAPI_option_t& value) {
     return PAPI_OK;
 }
 
-int get_option(int option, PAPI_option_t* value) {
+int get_option(int option, PAPI_option_t* value, int component = cpu_component) {
     if (option == PAPI_LIB_VERSION) return caller_version();
     if (option != PAPI_DEBUG) require_initialized();
     switch (option) {
         case PAPI_CLOCKRATE: return hardware_info().cpu_max_mhz;
         case PAPI_MAX_CPUS: return hardware_info().ncpu;
-        case PAPI_MAX_HWCTRS: return counter_count();
+        case PAPI_MAX_HWCTRS: return counter_count(component);
         case PAPI_MAX_MPX_CTRS: return multiplexed_counter_count();
         case PAPI_DEFDOM: return default_settings().domain;
         case PAPI_DEFGRN: return default_settings().granularity;
-        default: require(value != nullptr, PAPI_EINVAL); return fill_option(option, *value);
+        default: require(value != nullptr, PAPI_EINVAL); return fill_option(option, *value, component);
     }
 }
 
@@ -269,8 +271,8 @@ TALLIS_GATE int PAPI_get_opt(int option, PAPI_option_t* value) {
 TALLIS_GATE int PAPI_get_cmp_opt(int option, PAPI_option_t* value, int component) {
     TALLIS_LIBRARY_CALL;
     return answered([=] {
-        require(component == cpu_component, PAPI_ECMP);
-        return get_option(option, value);
+        require(component >= 0 && component < std::ssize(components), PAPI_ECMP);
+        return get_option(option, value, component);
     });
 }
 

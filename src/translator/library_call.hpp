@@ -21,8 +21,8 @@ extern "C" __attribute__((visibility("hidden"), weak)) const char __start_tallis
 extern "C" __attribute__((visibility("hidden"), weak)) const char __stop_tallis_gates[];
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,modernize-avoid-c-arrays)
 
-// A library other than the one that holds the translator calls this from its constructor, with its
-// own __start_tallis_gates and __stop_tallis_gates.
+// A library other than the one that holds the translator calls this from its constructor, by
+// TALLIS_ADD_GATES.
 extern "C" void tallis_private_add_gates(const char* begin, const char* end);
 
 extern "C" __attribute__((visibility("default"))) void tallis_private_enter_library();
@@ -51,6 +51,9 @@ private:
         __builtin_frame_address(0)                                \
     }
 
+#define TALLIS_ADD_GATES tallis_private_add_gates(__start_tallis_gates, __stop_tallis_gates)
+
 #else
+#define TALLIS_ADD_GATES static_cast<void>(0)
 #define TALLIS_LIBRARY_CALL static_cast<void>(0)
 #endif

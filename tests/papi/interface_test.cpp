@@ -69,7 +69,7 @@ TEST_F(Papi, NoIntegerCrashesACall) {
         PAPI_event_info_t info;
         const bool named = name_of(number)[0] != '-';
         RC_ASSERT((PAPI_get_event_info(number, &info) == PAPI_OK) == named);
-        RC_ASSERT((PAPI_get_event_component(number) == 0) == named);
+        RC_ASSERT((PAPI_get_event_component(number) >= 0) == named);
         RC_ASSERT(named || PAPI_query_event(number) < 0);
         int code = number;
         RC_ASSERT(PAPI_enum_event(&code, *rc::gen::inRange(-2, 40)) < 0 || name_of(code)[0] != '-');

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-PACKAGES = ["libpapi-dev", "libpapi7.0", "libsde1", "libpfm4", "papi-tools", "papi-examples"]
+PACKAGES = ["libpapi-dev", "libpapi7.0", "libpfm4", "papi-tools", "papi-examples"]
 
 
 class Unavailable(Exception):

@@ -115,10 +115,12 @@ def test_a_binary_built_for_7_0_sees_what_a_new_one_does(debian, tmp_path):
     ("papi_native_avail", r"\| instructions +\|"),
     ("papi_component_avail", r"Native: [1-9]\d*, Preset: [1-9]\d*, Counters: [1-9]"),
     ("papi_command_line PAPI_TOT_INS", r"PAPI_TOT_INS : \t[1-9]\d{5}"),
+    ("papi_hardware_avail", r"Numa Node 0 Memory +: [1-9]\d*MB"),
+    ("papi_native_avail", r"\| appio:::READ_BYTES +\|"),
     ("papi_error_codes", "There are 28 error codes"),
     ("papi_version", r"7\.0\.0\.0"),
 ])
 def test_debians_tools_run_on_our_library(debian, command, expected):
     tool, *arguments = command.split()
-    path = f"{BUILD}/lib:{reference.library_folder(debian)}"
-    assert re.search(expected, run(debian / "bin" / tool, *arguments, LD_LIBRARY_PATH=path).stdout)
+    output = run(debian / "bin" / tool, *arguments, LD_LIBRARY_PATH=BUILD / "lib").stdout
+    assert re.search(expected, output)

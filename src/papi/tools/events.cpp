@@ -1,4 +1,8 @@
 // The tools that list events.
+#include <dlfcn.h>
+#include <sde_lib.h>
+
+#include <utility>
 #include <array>
 #include <stdexcept>
 
@@ -143,6 +147,15 @@ void print_xml_hardware() {
     fmt::print("</hardware>\n");
 }
 
+void export_events_of(const std::string& path) {
+    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    void* hook = library != nullptr ? dlsym(library, "papi_sde_hook_list_events") : nullptr;
+    if (hook == nullptr) throw std::runtime_error{std::string{"cannot list its events: "} + dlerror()};
+    papi_sde_fptr_struct_t functions{};
+    POPULATE_SDE_FPTR_STRUCT(functions);
+    reinterpret_cast<decltype(&papi_sde_hook_list_events)>(hook)(&functions);
+}
+
 }  // namespace
 
 void avail(Arguments& arguments) {
@@ -187,24 +200,31 @@ void native_avail(Arguments& arguments) {
     const std::string wanted = arguments.text("-i").value_or("");
     const std::optional<std::string> unwanted = arguments.text("-x");
     const bool tries = arguments.flag({"-c", "--check"});
+    const std::optional<std::string> library = arguments.text("-sde");
     arguments.flag({"--noqual", "--nomasks", "--nogroups"});
     arguments.finish();
+    if (library) export_events_of(*library);
     print_heading("Available native events and hardware information.");
     if (one) return print_one(*one);
 
-    print_section(fmt::format(" Native Events in Component: {}", PAPI_get_component_info(0)->name));
     const int set = new_set();
     int total = 0;
-    for_each_event(PAPI_NATIVE_MASK, [&](const Info& event) {
+    int heading = -1;
+    const auto print = [&](const Info& event) {
         if (!core::name_contains(event.symbol, wanted) ||
             (unwanted && core::name_contains(event.symbol, *unwanted)))
             return;
+        if (std::exchange(heading, event.component_index) != event.component_index)
+            print_section(fmt::format(" Native Events in Component: {}",
+                                      PAPI_get_component_info(heading)->name));
         fmt::print("| {:<73}{:>4}|\n", event.symbol, tries && !fits(set, event) ? "<NA>" : "");
         print_boxed(fmt::format("{} ({})", event.long_descr, event.note), 11);
         if (event.units[0] != '\0') print_boxed(fmt::format("Units: {}", event.units), 4);
         print_rule();
         ++total;
-    });
+    };
+    for (int component = 0; component < PAPI_num_components(); ++component)
+        for_each_event(PAPI_NATIVE_MASK, print, component);
     fmt::print("\nTotal events reported: {}\n", total);
 }
 
@@ -248,27 +268,32 @@ void event_chooser(Arguments& arguments) {
 void xml_event_info(Arguments& arguments) {
     const bool presets = arguments.flag({"-p"});
     const bool natives = arguments.flag({"-n"});
-    const int index = arguments.number("-c", 0, 0);
+    const int only = arguments.number("-c", -1, 0);
     const int set = new_set(arguments.operands());
-    const PAPI_component_info_t* component = PAPI_get_component_info(index);
-    check(component != nullptr ? PAPI_OK : PAPI_ENOCMP, "-c " + std::to_string(index));
+    check(only < PAPI_num_components() ? PAPI_OK : PAPI_ENOCMP, "-c " + std::to_string(only));
 
     fmt::print("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<eventinfo>\n");
     print_xml_hardware();
-    fmt::print("<component index=\"{}\" type=\"CPU\" id=\"{}\">\n", index, component->name);
-    const auto print_events = [&](const char* type, int mask) {
+    const auto print_events = [&](const char* type, int mask, int component) {
         fmt::print("  <eventset type=\"{}\">\n", type);
         int number = 0;
-        for_each_event(mask, [&](const Info& event) {
+        const auto print = [&](const Info& event) {
             if (!fits(set, event)) return;
             fmt::print("    <event index=\"{}\" name=\"{}\" desc=\"{}\">\n    </event>\n", number++,
                        xml_text(event.symbol), xml_text(event.long_descr));
-        });
+        };
+        for_each_event(mask, print, component);
         fmt::print("  </eventset>\n");
     };
-    if (natives || !presets) print_events("NATIVE", PAPI_NATIVE_MASK);
-    if (presets || !natives) print_events("PRESET", PAPI_PRESET_MASK);
-    fmt::print("</component>\n</eventinfo>\n");
+    for (int index = 0; index < PAPI_num_components(); ++index) {
+        if (only >= 0 && index != only) continue;
+        fmt::print("<component index=\"{}\" type=\"{}\" id=\"{}\">\n", index,
+                   index == 0 ? "CPU" : "Unknown", PAPI_get_component_info(index)->name);
+        if (natives || !presets) print_events("NATIVE", PAPI_NATIVE_MASK, index);
+        if (index == 0 && (presets || !natives)) print_events("PRESET", PAPI_PRESET_MASK, index);
+        fmt::print("</component>\n");
+    }
+    fmt::print("</eventinfo>\n");
 }
 
 }  // namespace tallis::papi::tools

@@ -57,6 +57,24 @@ void print_abilities(const PAPI_component_info_t& component) {
     line("Granularities", component.available_granularities);
 }
 
+void print_device_type(void* type) {
+    const char* vendor = "";
+    const char* status = "";
+    int count = 0;
+    PAPI_get_dev_type_attr(type, PAPI_DEV_TYPE_ATTR__CHAR_NAME, &vendor);
+    PAPI_get_dev_type_attr(type, PAPI_DEV_TYPE_ATTR__CHAR_STATUS, &status);
+    PAPI_get_dev_type_attr(type, PAPI_DEV_TYPE_ATTR__INT_COUNT, &count);
+    fmt::print("{:<18} ({})\n \\-> Status: {}\n", vendor, count, status);
+    for (int device = 0; device < count; ++device) {
+        for (const PAPI_dev_attr_e attribute :
+             {PAPI_DEV_ATTR__CUDA_CHAR_DEVICE_NAME, PAPI_DEV_ATTR__ROCM_CHAR_DEVICE_NAME}) {
+            if (const char* name = ""; PAPI_get_dev_attr(type, device, attribute, &name) == PAPI_OK)
+                fmt::print(" \\-> {}: {}\n", device, name);
+        }
+    }
+    fmt::print("\n");
+}
+
 }  // namespace
 
 void print_rule(char letter) {
@@ -163,8 +181,10 @@ void hardware_avail(Arguments& arguments) {
     const auto field = [](std::string_view label, const auto& value) {
         print_field(label, value, 38);
     };
-    fmt::print("\n{:-<80}\nVendor           DevCount\n{:<18} ({})\n\n{:-<80}\n", "Device Summary ",
-               hardware.vendor_string, hardware.sockets, "Device Information ");
+    fmt::print("\n{:-<80}\nVendor           DevCount\n", "Device Summary ");
+    for (void* type = nullptr; PAPI_enum_dev_type(PAPI_DEV_TYPE_ENUM__ALL, &type) == PAPI_OK;)
+        print_device_type(type);
+    fmt::print("{:-<80}\n", "Device Information ");
     field("Vendor", fmt::format("{0} ({1},{1:#x})", hardware.vendor_string, hardware.vendor));
     field("Name", hardware.model_string);
     field("CPUID", identity_of(hardware));
@@ -180,6 +200,13 @@ void hardware_avail(Arguments& arguments) {
               fmt::format("Size/LineSize/Lines/Assoc {}KB/{}B/{}/{}", cache.size / 1024,
                           cache.line_size, cache.num_lines, cache.associativity));
     });
+    for (void* type = nullptr; PAPI_enum_dev_type(PAPI_DEV_TYPE_ENUM__CPU, &type) == PAPI_OK;) {
+        for (int node = 0; node < hardware.nnodes; ++node) {
+            unsigned megabytes = 0;
+            if (PAPI_get_dev_attr(type, node, PAPI_DEV_ATTR__CPU_UINT_NUMA_MEM_SIZE, &megabytes) == PAPI_OK)
+                field(fmt::format("Numa Node {} Memory", node), fmt::format("{}MB", megabytes));
+        }
+    }
     fmt::print("\n");
     print_rule();
 }

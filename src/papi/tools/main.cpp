@@ -54,6 +54,7 @@ constexpr std::array all_tools{
     Tool{"papi_native_avail", native_avail,
          "[OPTIONS]\nLists the native events that can be counted here.\n"
          "  -c, --check    try each in an event set\n  -e EVENT       all about one event\n"
+         "  -sde LIBRARY   also the events that this shared library can export\n"
          "  -i TEXT        only names that hold TEXT\n  -x TEXT        only names that do not\n"
          "  --noqual, --nogroups   accepted: neither is listed"},
     Tool{"papi_version", version, "\nPrints the version of the interface."},
@@ -134,10 +135,10 @@ int new_set(const std::vector<std::string>& events) {
     return set;
 }
 
-void for_each_event(int mask, const std::function<void(const PAPI_event_info_t&)>& visit) {
+void for_each_event(int mask, const std::function<void(const PAPI_event_info_t&)>& visit, int component) {
     PAPI_event_info_t info;
     int code = mask;
-    for (int step = PAPI_ENUM_FIRST; PAPI_enum_event(&code, step) == PAPI_OK;
+    for (int step = PAPI_ENUM_FIRST; PAPI_enum_cmp_event(&code, step, component) == PAPI_OK;
          step = PAPI_ENUM_EVENTS) {
         check(PAPI_get_event_info(code, &info), "PAPI_get_event_info");
         visit(info);

@@ -9,6 +9,7 @@
 #include <set>
 #include <thread>
 
+#include "sources/sde/private_calls.hpp"
 #include "translator/library_call.hpp"
 
 namespace tallis::sources::sde {
@@ -140,11 +141,14 @@ TALLIS_GATE void tallis_withdraw(tallis_export* event) {
     event->wait_for_users();
 }
 
-TALLIS_GATE void tallis_export_add(tallis_export* event, int64_t amount) {
-    if (event == nullptr) return;
+void tallis_private_export_add(tallis_export* event, int64_t amount, void* address) {
     event->held.fetch_add(amount, std::memory_order_relaxed);
     if (event->watch_count.load(std::memory_order_relaxed) != 0 && amount > 0)
-        call_handlers(*event, static_cast<std::uint64_t>(amount), __builtin_return_address(0));
+        call_handlers(*event, static_cast<std::uint64_t>(amount), address);
+}
+
+TALLIS_GATE void tallis_export_add(tallis_export* event, int64_t amount) {
+    if (event != nullptr) tallis_private_export_add(event, amount, __builtin_return_address(0));
 }
 
 TALLIS_GATE void tallis_export_set(tallis_export* event, int64_t value) {
