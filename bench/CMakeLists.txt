@@ -18,3 +18,4 @@ foreach(program fib matmul mix)
 endforeach()
 
 add_subdirectory(papi)
+add_subdirectory(io)

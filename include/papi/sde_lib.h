@@ -95,7 +95,8 @@ int papi_sde_reset_counter(void* counter);
 void* papi_sde_get_counter_handle(papi_handle_t library, const char* name);
 
 /* A series of values. A read gives a copy of them all, which is the reader's to free. `name:CNT` is
- * their number. With `compare`, `name:MIN`, `:Q1`, `:MED`, `:Q3` and `:MAX` each give a copy of one. */
+ * their number. With `compare`, `name:MIN`, `:Q1`, `:MED`, `:Q3` and `:MAX` each give a copy of
+ * one. */
 int papi_sde_create_recorder(papi_handle_t library, const char* name, size_t value_size,
                              int (*compare)(const void*, const void*), void** recorder);
 int papi_sde_record(void* recorder, size_t value_size, const void* value);
@@ -133,19 +134,26 @@ typedef struct papi_sde_fptr_struct_s {
 } papi_sde_fptr_struct_t;
 papi_handle_t papi_sde_hook_list_events(papi_sde_fptr_struct_t* functions);
 
-#define POPULATE_SDE_FPTR_STRUCT(functions)                                                  \
-    do {                                                                                     \
-        const papi_sde_fptr_struct_t papi_sde_all_functions = {                              \
-            papi_sde_init,                papi_sde_shutdown,                                 \
-            papi_sde_register_counter,    papi_sde_register_counter_cb,                      \
-            papi_sde_unregister_counter,  papi_sde_describe_counter,                         \
-            papi_sde_add_counter_to_group, papi_sde_create_counter,                          \
-            papi_sde_inc_counter,         papi_sde_create_recorder,                          \
-            papi_sde_create_counting_set, papi_sde_counting_set_insert,                      \
-            papi_sde_counting_set_remove, papi_sde_record,                                   \
-            papi_sde_reset_recorder,      papi_sde_reset_counter,                            \
-            papi_sde_get_counter_handle};                                                    \
-        (functions) = papi_sde_all_functions;                                                \
+#define POPULATE_SDE_FPTR_STRUCT(functions)                                                   \
+    do {                                                                                      \
+        const papi_sde_fptr_struct_t papi_sde_all_functions = {papi_sde_init,                 \
+                                                               papi_sde_shutdown,             \
+                                                               papi_sde_register_counter,     \
+                                                               papi_sde_register_counter_cb,  \
+                                                               papi_sde_unregister_counter,   \
+                                                               papi_sde_describe_counter,     \
+                                                               papi_sde_add_counter_to_group, \
+                                                               papi_sde_create_counter,       \
+                                                               papi_sde_inc_counter,          \
+                                                               papi_sde_create_recorder,      \
+                                                               papi_sde_create_counting_set,  \
+                                                               papi_sde_counting_set_insert,  \
+                                                               papi_sde_counting_set_remove,  \
+                                                               papi_sde_record,               \
+                                                               papi_sde_reset_recorder,       \
+                                                               papi_sde_reset_counter,        \
+                                                               papi_sde_get_counter_handle};  \
+        (functions) = papi_sde_all_functions;                                                 \
     } while (0)
 
 #pragma GCC visibility pop

@@ -52,7 +52,8 @@ public:
         }
         template <typename Element>
         int insert(size_t key_size, const Element& element, uint32_t type_id) {
-            return papi_sde_counting_set_insert(handle_, sizeof element, key_size, &element, type_id);
+            return papi_sde_counting_set_insert(handle_, sizeof element, key_size, &element,
+                                                type_id);
         }
         template <typename Element>
         int insert(const Element& element, uint32_t type_id) {

@@ -58,7 +58,8 @@ public:
         : read_{std::move(read)},
           event_{detail::export_event(
               {name.c_str(), description.c_str(), unit.c_str(), TALLIS_EXPORT_INSTANT,
-               [](void* data) noexcept { return (*static_cast<Read*>(data))(); }, nullptr, &read_})} {}
+               [](void* data) noexcept { return (*static_cast<Read*>(data))(); }, nullptr,
+               &read_})} {}
     ExportedGauge(const ExportedGauge&) = delete;
     ExportedGauge& operator=(const ExportedGauge&) = delete;
 

@@ -189,7 +189,9 @@ void Tally::rebase(const Samples& now, std::span<const std::int64_t> values) noe
     for (const Part& part : parts_) part.session->rebase({&baseline_[part.first], part.count});
     for (std::size_t event = 0; event < slots_.size(); ++event) {
         Slot& slot = slots_[event];
-        const bool keeps_value = !values.empty() && !(slot.steps.empty() && (instant_[slot.counter] || real_[slot.counter]));
+        const bool keeps_value =
+            !values.empty() &&
+            !(slot.steps.empty() && (instant_[slot.counter] || real_[slot.counter]));
         slot.offset = keeps_value ? values[event] : 0;
     }
     choose_fast_reader();

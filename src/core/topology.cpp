@@ -76,7 +76,8 @@ std::vector<Node> read_nodes(const std::string& folder) {
     if (paths.empty()) return {node_of(folder + "/cpu/online", "/proc/meminfo")};
     std::vector<Node> nodes;
     nodes.reserve(paths.size());
-    for (const std::string& path : paths) nodes.push_back(node_of(path + "/cpulist", path + "/meminfo"));
+    for (const std::string& path : paths)
+        nodes.push_back(node_of(path + "/cpulist", path + "/meminfo"));
     return nodes;
 }
 

@@ -18,7 +18,8 @@ extern std::array<std::uint64_t, TALLIS_IO_STUBS> tallis_io_originals;
 extern std::uint64_t tallis_io_errno_offset;  // from the thread pointer
 
 // The stubs call the first. The second calls the original with the same registers, and that many
-// words of the caller's stack. Vector registers pass through, since no hook is compiled to use them.
+// words of the caller's stack. Vector registers pass through, since no hook is compiled to use
+// them.
 long tallis_io_on_call(tallis::io_hooks::Call& call);
 long tallis_io_forward(const tallis::io_hooks::Call& call, std::size_t stack_words);
 

@@ -50,8 +50,8 @@ struct alignas(64) Counters {
     std::array<Word, quantity::count> totals{};
 };
 
-// What sets ask of the hooks, since all but counting costs time. Each has 16 bits, so that the wants
-// of several sets can be added up, and taken away again.
+// What sets ask of the hooks, since all but counting costs time. Each has 16 bits, so that the
+// wants of several sets can be added up, and taken away again.
 namespace want {
 inline constexpr Word counts = 1;
 inline constexpr Word times = Word{1} << 16U;
@@ -103,7 +103,8 @@ struct ThreadState {
 };
 
 struct State {
-    // From the thread pointer to a ThreadState and to core::own_io_depth. Only the library has them.
+    // From the thread pointer to a ThreadState and to core::own_io_depth. Only the library has
+    // them.
     Word thread_offset = 0;
     Word depth_offset = 0;
 
@@ -114,8 +115,9 @@ struct State {
 extern State state;
 
 inline ThreadState* thread_state() {
-    return state.thread_offset != 0 ? pointer_at<ThreadState>(thread_pointer() + state.thread_offset)
-                                    : nullptr;
+    return state.thread_offset != 0
+               ? pointer_at<ThreadState>(thread_pointer() + state.thread_offset)
+               : nullptr;
 }
 
 // The boards that the calling thread counts on.

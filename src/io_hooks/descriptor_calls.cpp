@@ -56,9 +56,9 @@ Transfer transfer_of(const Call& call, long result) {
     switch (call.function().action) {
         case Action::read_vector:
         case Action::write_vector:
-            return transfer_of(result, vectors_are_good(result)
-                                           ? size_of(call.pointer<iovec>(1), word_of(call.integer(2)))
-                                           : 0);
+            return transfer_of(result, vectors_are_good(result) ? size_of(call.pointer<iovec>(1),
+                                                                          word_of(call.integer(2)))
+                                                                : 0);
         case Action::receive_message:
         case Action::send_message: {
             const auto* message = call.pointer<const msghdr>(1);

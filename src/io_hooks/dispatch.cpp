@@ -60,7 +60,8 @@ long start_thread(Call& call) {
     return result;
 }
 
-// Cancellation and exceptions unwind through a hook, whose module the program's linker may not know.
+// Cancellation and exceptions unwind through a hook, whose module the program's linker may not
+// know.
 long find_unwind_table(const Call& call) {
     const long result = call.forward();
     const Word address = call.argument(0);

@@ -34,9 +34,9 @@ enum class Action : std::uint8_t {
     get_word,
     get_line,
     get_delimited,
-    scan,            // as for printing
-    scan_wide,       // the same
-    get_wide_line,   // also the wide characters, whose bytes only the stream's position tells
+    scan,           // as for printing
+    scan_wide,      // the same
+    get_wide_line,  // also the wide characters, whose bytes only the stream's position tells
     unget,
     write_items,
     put_character,
@@ -44,9 +44,9 @@ enum class Action : std::uint8_t {
     put_word,
     put_string,
     put_line,
-    print,       // the format, or `none`
-    print_wide,  // the same, and any other wide output
-    rearrange,   // moves the buffer's pointers, and transfers nothing new
+    print,        // the format, or `none`
+    print_wide,   // the same, and any other wide output
+    rearrange,    // moves the buffer's pointers, and transfers nothing new
     seek_stream,  // the offset, or `none`
     open_stream,
     adopt_descriptor,

@@ -59,7 +59,8 @@ TALLIS_UNCOUNTED long rebind_data(const Module& module, std::size_t first, std::
                 continue;
             const auto found = std::ranges::find(originals, *place);
             if (found == originals.end()) continue;
-            if (!module.store(place, stub_of(first + word_of(found - originals.begin())))) return -1;
+            if (!module.store(place, stub_of(first + word_of(found - originals.begin()))))
+                return -1;
             ++changed;
         }
     }
@@ -72,7 +73,7 @@ long rebind_slots(const Module& module, bool only_calls) {
         const Word type = ELF64_R_TYPE(relocation.r_info);
         if (changed < 0 || word_of(slot) % sizeof *slot != 0 ||
             (type != call_relocation &&
- (only_calls || (type != data_relocation && type != address_relocation))))
+             (only_calls || (type != data_relocation && type != address_relocation))))
             return;
         const Word target = *slot;
         if (target == 0 || module.segment_around(target) != nullptr) return;

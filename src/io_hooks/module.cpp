@@ -50,8 +50,8 @@ TALLIS_UNCOUNTED bool Module::protect(Word address, std::size_t size, bool writa
     const Word page = address & -page_size;
     const bool is_sealed = segment_around(page + page_size - 1, PT_GNU_RELRO) != nullptr;
     if ((segment->p_flags & PF_W) != 0 && !is_sealed) return true;
-    const int protection = PROT_READ | (writable ? PROT_WRITE : 0) |
-                           ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+    const int protection =
+        PROT_READ | (writable ? PROT_WRITE : 0) | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
     return system_call(SYS_mprotect, page, address + size - page, protection) == 0;
 }
 

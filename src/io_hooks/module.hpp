@@ -45,8 +45,9 @@ public:
     template <typename Visit>
     void for_each_relocation(Visit visit) const {
         for (const bool of_plt : {false, true}) {
-            const std::span relocations{table<const Elf64_Rela>(of_plt ? DT_JMPREL : DT_RELA),
-                                        entry(of_plt ? DT_PLTRELSZ : DT_RELASZ) / sizeof(Elf64_Rela)};
+            const std::span relocations{
+                table<const Elf64_Rela>(of_plt ? DT_JMPREL : DT_RELA),
+                entry(of_plt ? DT_PLTRELSZ : DT_RELASZ) / sizeof(Elf64_Rela)};
             for (const Elf64_Rela& relocation : relocations)
                 visit(relocation, pointer_at<Word>(base_ + relocation.r_offset));
         }

@@ -1,5 +1,5 @@
-// What the hooks use in place of libc, which they may not call: it is what they count, it may not be
-// loaded yet, and exact counting would take its instructions for the program's.
+// What the hooks use in place of libc, which they may not call: it is what they count, it may not
+// be loaded yet, and exact counting would take its instructions for the program's.
 #pragma once
 
 #include <sys/syscall.h>

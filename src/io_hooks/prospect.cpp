@@ -16,8 +16,8 @@ class ProgramFile {
 public:
     ProgramFile(Program program, const Memberships& boards) : boards_{boards} {
         // Opening a device or a pipe could block, or do worse.
-        const long found = system_call(SYS_newfstatat, program.folder, program.path, &status_,
-                                       AT_EMPTY_PATH);
+        const long found =
+            system_call(SYS_newfstatat, program.folder, program.path, &status_, AT_EMPTY_PATH);
         is_program_ = found == 0 && S_ISREG(status_.st_mode) && (status_.st_mode & 0111) != 0;
         if (!is_program_) return;
         descriptor_ = *program.path == '\0'

@@ -111,7 +111,8 @@ long count_movement(const Call& call, const FILE& file, Meter& meter) {
     const Function& function = call.function();
     StreamVisit visit{&file, meter};
     const long result = timed(call, meter);
-    if (function.action == Action::unget && static_cast<int>(result) != EOF) visit.note_pushed_back();
+    if (function.action == Action::unget && static_cast<int>(result) != EOF)
+        visit.note_pushed_back();
     if (function.action == Action::seek_stream) {
         visit.note_seek();
         meter.record_seek(function.detail != none ? static_cast<long>(call.argument(1)) : 0);

@@ -142,7 +142,8 @@ TALLIS_UNCOUNTED void StreamVisit::note_inline_code(Family family) {
     const int always_calls = stream_flag::unbuffered | (reads ? 0 : stream_flag::line_buffered);
     if ((file_->_flags & always_calls) != 0) return;
     // From now on positions are followed between sets too, so that a start loses none.
-    if (!has_seen_inline_code.load(std::memory_order_relaxed) && !has_seen_inline_code.exchange(true))
+    if (!has_seen_inline_code.load(std::memory_order_relaxed) &&
+        !has_seen_inline_code.exchange(true))
         ++tallis_io_users;
     require_position(family);
     if (track_ == nullptr) return;

@@ -130,7 +130,8 @@ void to_old_layout(PAPI_component_info_t& info) {
 int index_named(const char* name) {
     require(name != nullptr, PAPI_EINVAL);
     const int index = component_of(name);
-    require(core::same_name(name, components.at(static_cast<std::size_t>(index)).name), PAPI_ENOCMP);
+    require(core::same_name(name, components.at(static_cast<std::size_t>(index)).name),
+            PAPI_ENOCMP);
     return index;
 }
 
@@ -174,7 +175,8 @@ PAPI_component_info_t* component_info(int component) {
     if (has_old_layout()) to_old_layout(fresh);
     const auto lock = lock_tables();
     // Another thread may be reading it, so it is written only when it has changed.
-    auto& shared = the<std::array<PAPI_component_info_t, components.size()>>().at(static_cast<std::size_t>(component));
+    auto& shared = the<std::array<PAPI_component_info_t, components.size()>>().at(
+        static_cast<std::size_t>(component));
     const std::string_view before{reinterpret_cast<const char*>(&shared), sizeof shared};
     if (before != std::string_view{reinterpret_cast<const char*>(&fresh), sizeof fresh})
         std::memcpy(&shared, &fresh, sizeof fresh);

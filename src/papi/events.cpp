@@ -145,7 +145,8 @@ Event event_named(std::string_view name) {
 bool is_countable(const std::string& spelling) {
     const CoreSet scratch;
     tallis_event_info info{};
-    return !is_disabled(component_of(spelling)) && tallis_describe(scratch.get(), spelling.c_str(), &info) == TALLIS_OK &&
+    return !is_disabled(component_of(spelling)) &&
+           tallis_describe(scratch.get(), spelling.c_str(), &info) == TALLIS_OK &&
            info.availability == TALLIS_OK;
 }
 
@@ -167,7 +168,9 @@ Verdict examine(const Event& event) {
                    info.description,
                    info.unit,
                    info.formula,
-                   info.origin, info.instant != 0, info.real != 0};
+                   info.origin,
+                   info.instant != 0,
+                   info.real != 0};
     } else if (const tallis_status status =
                    tallis_add_formula(scratch.get(), event.name.c_str(), event.formula.c_str());
                status != TALLIS_OK) {
@@ -179,7 +182,8 @@ Verdict examine(const Event& event) {
                    .formula = event.formula,
                    .origin = snapshot->readings->origin};
     }
-    if (is_disabled(event.component)) return {PAPI_ECMP_DISABLED, disabled_reason, verdict.description};
+    if (is_disabled(event.component))
+        return {PAPI_ECMP_DISABLED, disabled_reason, verdict.description};
     return verdict;
 }
 

@@ -255,8 +255,8 @@ ROUTINE(enum_dev_type, ENUM_DEV_TYPE, (const int& modifier, int& handle, int& re
     handle = 0;
 });
 ROUTINE(get_dev_type_attr, GET_DEV_TYPE_ATTR,
-        (int& /*handle*/, const PAPI_dev_type_attr_e& attribute, int& value, char* text, int& result,
-         Length length),
+        (int& /*handle*/, const PAPI_dev_type_attr_e& attribute, int& value, char* text,
+         int& result, Length length),
         {
             Attribute found{};
             result = PAPI_get_dev_type_attr(device_type, attribute, &found);

@@ -36,13 +36,14 @@ std::optional<Device> rocm_device_in(const std::string& node) {
     const unsigned long per_unit = properties["simd_per_cu"];
     if (simds == 0 || per_unit == 0) return std::nullopt;  // a processor
 
-    Device device{core::text_in(node + "/name"),
-                  {{PAPI_DEV_ATTR__ROCM_ULONG_UID, properties["unique_id"]},
-                   {PAPI_DEV_ATTR__ROCM_UINT_WAVEFRONT_SIZE, properties["wave_front_size"]},
-                   {PAPI_DEV_ATTR__ROCM_UINT_WAVE_PER_CU, properties["max_waves_per_simd"] * per_unit},
-                   {PAPI_DEV_ATTR__ROCM_UINT_SHM_PER_WG, properties["lds_size_in_kb"] * 1024},
-                   {PAPI_DEV_ATTR__ROCM_UINT_CU_COUNT, simds / per_unit},
-                   {PAPI_DEV_ATTR__ROCM_UINT_SIMD_PER_CU, per_unit}}};
+    Device device{
+        core::text_in(node + "/name"),
+        {{PAPI_DEV_ATTR__ROCM_ULONG_UID, properties["unique_id"]},
+         {PAPI_DEV_ATTR__ROCM_UINT_WAVEFRONT_SIZE, properties["wave_front_size"]},
+         {PAPI_DEV_ATTR__ROCM_UINT_WAVE_PER_CU, properties["max_waves_per_simd"] * per_unit},
+         {PAPI_DEV_ATTR__ROCM_UINT_SHM_PER_WG, properties["lds_size_in_kb"] * 1024},
+         {PAPI_DEV_ATTR__ROCM_UINT_CU_COUNT, simds / per_unit},
+         {PAPI_DEV_ATTR__ROCM_UINT_SIMD_PER_CU, per_unit}}};
     // 90010 is gfx90a.
     if (const unsigned long version = properties["gfx_target_version"]) {
         constexpr std::string_view digits = "0123456789abcdef";

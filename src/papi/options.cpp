@@ -230,7 +230,9 @@ int get_option(int option, PAPI_option_t* value, int component = cpu_component) 
         case PAPI_MAX_MPX_CTRS: return multiplexed_counter_count();
         case PAPI_DEFDOM: return default_settings().domain;
         case PAPI_DEFGRN: return default_settings().granularity;
-        default: require(value != nullptr, PAPI_EINVAL); return fill_option(option, *value, component);
+        default:
+            require(value != nullptr, PAPI_EINVAL);
+            return fill_option(option, *value, component);
     }
 }
 

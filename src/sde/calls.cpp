@@ -171,8 +171,8 @@ TALLIS_GATE int papi_sde_add_counter_to_group(papi_handle_t library, const char*
         require(group_name != nullptr && combination <= PAPI_SDE_MIN,
                 "the group lacks its name, or a known combination");
         const auto add_to = [&](Event& group) {
-            group.add_member(found.prefix + group_name, static_cast<tallis_combination>(combination),
-                             found.find(name));
+            group.add_member(found.prefix + group_name,
+                             static_cast<tallis_combination>(combination), found.find(name));
         };
         if (found.events.contains(group_name)) {
             require(event_at<Group>(&found.find(group_name)) != nullptr, "that event is no group");
@@ -209,7 +209,8 @@ TALLIS_GATE void* papi_sde_get_counter_handle(papi_handle_t library, const char*
 }
 
 TALLIS_GATE int papi_sde_create_recorder(papi_handle_t library, const char* name, size_t value_size,
-                                         int (*compare)(const void*, const void*), void** recorder) {
+                                         int (*compare)(const void*, const void*),
+                                         void** recorder) {
     const auto publish = [](Recorder& event, const std::string& full) { event.publish_as(full); };
     return create<Recorder>(library, name, recorder, publish, value_size, compare);
 }
@@ -223,7 +224,9 @@ TALLIS_GATE int papi_sde_reset_recorder(void* recorder) {
 }
 
 TALLIS_GATE int papi_sde_create_counting_set(papi_handle_t library, const char* name, void** set) {
-    const auto publish = [](CountingSet& event, const std::string& full) { event.publish_as(full); };
+    const auto publish = [](CountingSet& event, const std::string& full) {
+        event.publish_as(full);
+    };
     return create<CountingSet>(library, name, set, publish);
 }
 

@@ -7,7 +7,7 @@ endif()
 tallis_add_test(papi_exact_test SOURCES exact_test.cpp LIBRARIES PAPI::PAPI)
 
 find_program(TALLIS_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(module binary_interface building high_level tools)
+foreach(module binary_interface building components high_level tools)
     add_test(NAME papi.${module} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
              COMMAND ${TALLIS_PYTHON} -B -m pytest -q -p no:cacheprovider -rfEs --tb=short
                      test_${module}.py)

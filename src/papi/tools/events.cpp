@@ -2,9 +2,9 @@
 #include <dlfcn.h>
 #include <sde_lib.h>
 
-#include <utility>
 #include <array>
 #include <stdexcept>
+#include <utility>
 
 #include "core/event_name.hpp"
 #include "papi/tools/tools.hpp"
@@ -150,7 +150,8 @@ void print_xml_hardware() {
 void export_events_of(const std::string& path) {
     void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
     void* hook = library != nullptr ? dlsym(library, "papi_sde_hook_list_events") : nullptr;
-    if (hook == nullptr) throw std::runtime_error{std::string{"cannot list its events: "} + dlerror()};
+    if (hook == nullptr)
+        throw std::runtime_error{std::string{"cannot list its events: "} + dlerror()};
     papi_sde_fptr_struct_t functions{};
     POPULATE_SDE_FPTR_STRUCT(functions);
     reinterpret_cast<decltype(&papi_sde_hook_list_events)>(hook)(&functions);

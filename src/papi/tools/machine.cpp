@@ -203,7 +203,8 @@ void hardware_avail(Arguments& arguments) {
     for (void* type = nullptr; PAPI_enum_dev_type(PAPI_DEV_TYPE_ENUM__CPU, &type) == PAPI_OK;) {
         for (int node = 0; node < hardware.nnodes; ++node) {
             unsigned megabytes = 0;
-            if (PAPI_get_dev_attr(type, node, PAPI_DEV_ATTR__CPU_UINT_NUMA_MEM_SIZE, &megabytes) == PAPI_OK)
+            if (PAPI_get_dev_attr(type, node, PAPI_DEV_ATTR__CPU_UINT_NUMA_MEM_SIZE, &megabytes) ==
+                PAPI_OK)
                 field(fmt::format("Numa Node {} Memory", node), fmt::format("{}MB", megabytes));
         }
     }

@@ -135,7 +135,8 @@ int new_set(const std::vector<std::string>& events) {
     return set;
 }
 
-void for_each_event(int mask, const std::function<void(const PAPI_event_info_t&)>& visit, int component) {
+void for_each_event(int mask, const std::function<void(const PAPI_event_info_t&)>& visit,
+                    int component) {
     PAPI_event_info_t info;
     int code = mask;
     for (int step = PAPI_ENUM_FIRST; PAPI_enum_cmp_event(&code, step, component) == PAPI_OK;

@@ -36,7 +36,7 @@ void check(int result, const std::string& action);
 int new_set(const std::vector<std::string>& events = {});
 // Calls `visit` with each event of the kind that `mask` gives.
 void for_each_event(int mask, const std::function<void(const PAPI_event_info_t&)>& visit,
- int component = 0);
+                    int component = 0);
 
 void print_rule(char letter = '-');
 // The version and the machine, which most tools begin with.

@@ -78,7 +78,8 @@ void AppioSession::rebase(std::span<core::Sample> baseline) noexcept {
 
 char* const* AppioSession::environment_for(const char* path, char* const* environment) {
     membership_ = subscription_->membership();
-    environment_.resize(handover_.emplace(membership_, io_hooks::Program{path}).room_for(environment));
+    environment_.resize(
+        handover_.emplace(membership_, io_hooks::Program{path}).room_for(environment));
     return environment_.empty() ? environment : handover_->extend(environment, environment_.data());
 }
 

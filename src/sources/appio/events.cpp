@@ -46,7 +46,8 @@ constexpr std::array<FieldName, 9> fields{{
     {Field::ticks, time, "USEC", "Wall-clock time in", "", true},
 }};
 
-core::NativeEvent event_of(std::string name, std::string description, Form form, std::size_t source) {
+core::NativeEvent event_of(std::string name, std::string description, Form form,
+                           std::size_t source) {
     constexpr std::array<std::string_view, 6> units{"", "bytes", "us", "bytes", "bytes", ""};
     return {.name = std::move(name),
             .description = std::move(description),
@@ -108,8 +109,9 @@ Word wants_of(const core::EventCode& event) {
     const bool of_transfers = family < Family::count;
     return want::counts | (event.kind == time ? want::times : 0) |
            (of_transfers && family >= Family::socket_read ? want::sockets : 0) |
-           (of_transfers && event.config == quantity_of(family, Field::would_block) ? want::readiness
-                                                                                    : 0);
+           (of_transfers && event.config == quantity_of(family, Field::would_block)
+                ? want::readiness
+                : 0);
 }
 
 core::Sample sample_of(const core::EventCode& event, const io_hooks::Counters& counted) {
@@ -128,7 +130,8 @@ core::Sample sample_of(const core::EventCode& event, const io_hooks::Counters& c
     }
     if ((event.kind == bytes || event.kind == mean_request) && beside(Field::unseen) != 0)
         sample.missed = &unseen_bytes;
-    if (static_cast<std::int64_t>(totals[quantity::lost_programs]) > 0) sample.missed = &lost_program;
+    if (static_cast<std::int64_t>(totals[quantity::lost_programs]) > 0)
+        sample.missed = &lost_program;
     return sample;
 }
 

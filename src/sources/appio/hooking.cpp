@@ -111,7 +111,8 @@ void hook_calls() {
         io_hooks::page_size = static_cast<Word>(getpagesize());
         io_hooks::state.depth_offset =
             io_hooks::word_of(&core::own_io_depth) - io_hooks::thread_pointer();
-        io_hooks::state.thread_offset = io_hooks::word_of(&thread_state) - io_hooks::thread_pointer();
+        io_hooks::state.thread_offset =
+            io_hooks::word_of(&thread_state) - io_hooks::thread_pointer();
         require_written(io_hooks::redirect_symbols(*loaded_libc()));
         io_hooks::finish_installing();
         // This takes the linker's lock, so any dlopen that began before has now ended.
@@ -140,7 +141,8 @@ void hook_execs() {
 }
 
 bool mend_late_binding() noexcept {
-    if (!may_have_bound_late.load(std::memory_order_relaxed) || !may_have_bound_late.exchange(false))
+    if (!may_have_bound_late.load(std::memory_order_relaxed) ||
+        !may_have_bound_late.exchange(false))
         return false;
     bool had_happened = false;
     for_each_module(
@@ -161,7 +163,8 @@ void calibrate_clock() {
 }
 
 std::uint64_t microseconds_in(std::uint64_t ticks) noexcept {
-    return static_cast<std::uint64_t>(std::llround(static_cast<double>(ticks) / ticks_per_microsecond));
+    return static_cast<std::uint64_t>(
+        std::llround(static_cast<double>(ticks) / ticks_per_microsecond));
 }
 
 }  // namespace tallis::sources::appio

@@ -45,9 +45,10 @@ Board* create_board() {
     // It stays until its last user has gone.
     shmctl(identifier, IPC_RMID, nullptr);
     if (reinterpret_cast<std::intptr_t>(memory) == -1) {
-        core::Refusal{Status::system,
-                      "cannot get System V shared memory: " + std::generic_category().message(error),
-                      "raise kernel.shmmni, or count one thread"}
+        core::Refusal{
+            Status::system,
+            "cannot get System V shared memory: " + std::generic_category().message(error),
+            "raise kernel.shmmni, or count one thread"}
             .raise();
     }
     return new (memory) Board{.identifier = identifier, .creator = getpid()};

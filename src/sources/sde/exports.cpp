@@ -46,8 +46,8 @@ void publish(tallis_export& event, const tallis_export_spec& spec,
 
 bool contains(const tallis_export& group, const tallis_export& event) {
     return &group == &event || std::ranges::any_of(group.members, [&](const tallis_export* member) {
-               return contains(*member, event);
-           });
+        return contains(*member, event);
+    });
 }
 
 [[gnu::noinline]] void call_handlers(tallis_export& event, std::uint64_t amount, void* address) {
@@ -91,8 +91,10 @@ void tallis_export::wait_for_users() const {
     while (users != 0) std::this_thread::yield();
 }
 
-TALLIS_GATE tallis_status tallis_export_event(const tallis_export_spec* spec, tallis_export** event) {
-    if (spec == nullptr || spec->name == nullptr || !is_well_named(spec->name)) return TALLIS_INVALID;
+TALLIS_GATE tallis_status tallis_export_event(const tallis_export_spec* spec,
+                                              tallis_export** event) {
+    if (spec == nullptr || spec->name == nullptr || !is_well_named(spec->name))
+        return TALLIS_INVALID;
     return with_registry([=](Registry& all) {
         tallis_export& found = all.events[spec->name];
         if (found.is_exported()) return TALLIS_CONFLICT;
@@ -103,8 +105,8 @@ TALLIS_GATE tallis_status tallis_export_event(const tallis_export_spec* spec, ta
 }
 
 TALLIS_GATE tallis_status tallis_export_member(const char* group_name,
-                                               tallis_combination combination, tallis_export* member,
-                                               tallis_export** group) {
+                                               tallis_combination combination,
+                                               tallis_export* member, tallis_export** group) {
     if (group_name == nullptr || !is_well_named(group_name) || member == nullptr ||
         static_cast<unsigned>(combination) > TALLIS_COMBINE_MIN)
         return TALLIS_INVALID;
@@ -115,7 +117,8 @@ TALLIS_GATE tallis_status tallis_export_member(const char* group_name,
             return TALLIS_INVALID;
         if (!found.is_exported())
             publish(found, {.unit = member->unit.data(), .flags = member->flags}, combination);
-        if (found.combination != combination || ((found.flags ^ member->flags) & TALLIS_EXPORT_REAL) != 0)
+        if (found.combination != combination ||
+            ((found.flags ^ member->flags) & TALLIS_EXPORT_REAL) != 0)
             return TALLIS_CONFLICT;
         if (std::ranges::count(found.members, member) == 0) found.members.push_back(member);
         if (group != nullptr) *group = &found;

@@ -24,8 +24,8 @@ double real(std::int64_t bits) {
 
 void Follower::find_members() {
     for (Follower& member : members_)
-        member.is_in_group_ = std::ranges::count(event_->members, member.event_) != 0 &&
-                              member.event_->is_exported();
+        member.is_in_group_ =
+            std::ranges::count(event_->members, member.event_) != 0 && member.event_->is_exported();
     for (tallis_export* member : event_->members) {
         if (member->is_exported() && std::ranges::count(members_, member, &Follower::event_) == 0)
             members_.emplace_back(*member);
@@ -37,7 +37,8 @@ std::int64_t Follower::sum(std::int64_t left, std::int64_t right, int sign) cons
     if ((flags_ & TALLIS_EXPORT_REAL) != 0)
         return std::bit_cast<std::int64_t>(real(left) + sign * real(right));
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(left) +
-                                     static_cast<std::uint64_t>(right) * static_cast<std::uint64_t>(sign));
+                                     static_cast<std::uint64_t>(right) *
+                                         static_cast<std::uint64_t>(sign));
 }
 
 std::optional<std::int64_t> Follower::poll(bool makes_objects) noexcept {
@@ -89,8 +90,9 @@ core::Sample Follower::combine() noexcept {
         const core::Sample sample = member.read(false);
         const auto next = static_cast<std::int64_t>(sample.count);
         if (sample.missed != nullptr) missed = sample.missed;
-        const bool is_less = value && ((flags_ & TALLIS_EXPORT_REAL) != 0 ? real(next) < real(*value)
-                                                                           : next < *value);
+        const bool is_less =
+            value &&
+            ((flags_ & TALLIS_EXPORT_REAL) != 0 ? real(next) < real(*value) : next < *value);
         if (value && combination_ == TALLIS_COMBINE_SUM)
             value = sum(*value, next);
         else if (!value || is_less == (combination_ == TALLIS_COMBINE_MIN))

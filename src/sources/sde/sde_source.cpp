@@ -6,14 +6,15 @@ namespace tallis::sources {
 namespace {
 
 core::NativeEvent event_of(const std::string& name, const tallis_export& event) {
-    return {.name = name,
-            .description = event.description.empty() ? "Exported by the program" : event.description,
-            .unit = event.unit,
-            .code{.spelling = name},
-            .can_overflow = event.read == nullptr && !event.combination,
-            .instant = (event.flags & (TALLIS_EXPORT_INSTANT | TALLIS_EXPORT_OBJECT)) != 0,
-            .real = (event.flags & TALLIS_EXPORT_REAL) != 0,
-            .perturbable = false};
+    return {
+        .name = name,
+        .description = event.description.empty() ? "Exported by the program" : event.description,
+        .unit = event.unit,
+        .code{.spelling = name},
+        .can_overflow = event.read == nullptr && !event.combination,
+        .instant = (event.flags & (TALLIS_EXPORT_INSTANT | TALLIS_EXPORT_OBJECT)) != 0,
+        .real = (event.flags & TALLIS_EXPORT_REAL) != 0,
+        .perturbable = false};
 }
 
 }  // namespace
@@ -52,11 +53,13 @@ std::optional<core::NativeEvent> SdeSource::presume(std::string_view name) const
 std::optional<core::Refusal> SdeSource::check(const core::NativeEvent& event,
                                               const core::Target& target) const {
     if (target.command) {
-        return core::Refusal{Status::unavailable, "it exists only inside the program that exports it",
+        return core::Refusal{Status::unavailable,
+                             "it exists only inside the program that exports it",
                              "count it there, with Tallis's library or PAPI's calls"};
     }
     if (event.name == core::no_events) {
-        return core::Refusal{Status::unavailable, "nothing in the program has exported an event yet",
+        return core::Refusal{Status::unavailable,
+                             "nothing in the program has exported an event yet",
                              "ask for one by its name, as in sde:::library::event"};
     }
     if (event.modes != core::Modes::unspecified)

@@ -14,8 +14,8 @@ struct Component {
     std::string_view name;
     std::string_view about;
     std::vector<Probe> (*find)(const std::string& root);
-    core::Reason absence;         // if it finds nothing
-    bool is_of_process = false;   // and not of the whole machine
+    core::Reason absence;        // if it finds nothing
+    bool is_of_process = false;  // and not of the whole machine
     bool is_perturbable = true;
 };
 

@@ -67,7 +67,8 @@ std::uint64_t ceiling_of(std::string_view counter) {
         {"excessive_buffer_overrun_errors", 4},
         {"VL15_dropped", 16},
     }};
-    const auto* found = std::ranges::find(narrow, counter, [](const auto& item) { return item.first; });
+    const auto* found =
+        std::ranges::find(narrow, counter, [](const auto& item) { return item.first; });
     return (std::uint64_t{1} << (found != narrow.end() ? found->second : 32U)) - 1;
 }
 
@@ -76,7 +77,8 @@ void add_port(const std::string& port, const std::string& folder, std::vector<Pr
         const bool is_standard = group == "counters/";
         for (const std::string& counter : core::list_folder(folder + group)) {
             if (counter == "lifespan") continue;  // a setting
-            const bool is_data = counter.starts_with("port_") && counter.find("_data") != std::string::npos;
+            const bool is_data =
+                counter.starts_with("port_") && counter.find("_data") != std::string::npos;
             Probe probe{.name = port + (is_standard ? ":" : "_ext:") + counter,
                         .description = "The " + counter + " counter of port " + port +
                                        (is_data ? ", in words of 4 bytes" : ""),
@@ -111,10 +113,10 @@ constexpr Component coretemp{
     find_sensors,
     {"/sys/class/hwmon has no sensor",
      "load a driver such as coretemp or k10temp; virtual machines have no sensors"}};
-constexpr Component infiniband{
-    "infiniband",
-    "The counters of each InfiniBand port",
-    find_ports,
-    {"/sys/class/infiniband has no port with counters", "load the adapter's driver, if there is one"}};
+constexpr Component infiniband{"infiniband",
+                               "The counters of each InfiniBand port",
+                               find_ports,
+                               {"/sys/class/infiniband has no port with counters",
+                                "load the adapter's driver, if there is one"}};
 
 }  // namespace tallis::sources::system

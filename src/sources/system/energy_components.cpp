@@ -24,7 +24,8 @@ std::vector<Zone> find_zones(const std::string& root) {
     for (const std::string& entry : core::list_folder(folder)) {
         std::string_view numbers = entry;
         if (core::take_until(numbers, ':') != "intel-rapl" || numbers.empty()) continue;
-        const std::string parent = folder + "intel-rapl:" + std::string{core::take_until(numbers, ':')};
+        const std::string parent =
+            folder + "intel-rapl:" + std::string{core::take_until(numbers, ':')};
         const std::string parent_name = core::text_in(parent + "/name");
         std::string_view words = parent_name;
         const bool is_package = core::take_until(words, '-') == "package";
@@ -44,7 +45,8 @@ std::optional<Probe> energy_of(const Zone& zone, std::string name, std::string_v
     constexpr double least_bound_uw = 500e6;
     double fastest = least_bound_uw;
     for (const char* file : {"constraint_0_max_power_uw", "constraint_1_max_power_uw"})
-        fastest = std::max(fastest, 2 * static_cast<double>(core::number_in(zone.folder + file).value_or(0)));
+        fastest = std::max(
+            fastest, 2 * static_cast<double>(core::number_in(zone.folder + file).value_or(0)));
     if (zone.name == "psys") fastest *= 4;
     // The range is the largest value of a 32-bit register, so it wraps one of its steps later.
     return Probe{.name = std::move(name),
@@ -56,8 +58,12 @@ std::optional<Probe> energy_of(const Zone& zone, std::string name, std::string_v
 }
 
 std::vector<Probe> find_rapl(const std::string& root) {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 5> domains{{
-        {"package", "PACKAGE"}, {"core", "PP0"}, {"uncore", "PP1"}, {"dram", "DRAM"}, {"psys", "PSYS"}}};
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 5> domains{
+        {{"package", "PACKAGE"},
+         {"core", "PP0"},
+         {"uncore", "PP1"},
+         {"dram", "DRAM"},
+         {"psys", "PSYS"}}};
     std::vector<Probe> probes;
     for (const Zone& zone : find_zones(root)) {
         const auto* domain = std::ranges::find_if(
@@ -97,10 +103,10 @@ std::vector<Probe> find_powercap(const std::string& root) {
     }};
     std::vector<Probe> probes;
     for (const Zone& zone : find_zones(root)) {
-        const std::string place = zone.package.empty() ? ":PSYS"
-                                                       : ":ZONE" + zone.package +
-                                                             (zone.subzone.empty() ? "" : "_SUBZONE") +
-                                                             zone.subzone;
+        const std::string place =
+            zone.package.empty()
+                ? ":PSYS"
+                : ":ZONE" + zone.package + (zone.subzone.empty() ? "" : "_SUBZONE") + zone.subzone;
         if (const std::optional<Probe> energy = energy_of(zone, "ENERGY_UJ" + place, "uJ"))
             probes.push_back(*energy);
         for (const auto& [name, file, description, unit] : settings) {

@@ -49,7 +49,8 @@ int read_together(std::span<const Probe> probes, std::span<Raw> values) noexcept
     };
 
     // Opened each time, so that the program keeps all its descriptors, and a device that is gone
-    // is noticed. A line that does not end in time is cut short, and so is never taken for a number.
+    // is noticed. A line that does not end in time is cut short, and so is never taken for a
+    // number.
     const core::Descriptor file = core::open_to_read(path.c_str());
     if (!file) return errno;
     std::array<char, 4096> buffer;
@@ -60,7 +61,8 @@ int read_together(std::span<const Probe> probes, std::span<Raw> values) noexcept
         std::string_view text{buffer.data(), kept + static_cast<std::size_t>(got)};
         while (wanted != 0 && text.find('\n') != std::string_view::npos)
             take_line(core::take_until(text, '\n'));
-        kept = static_cast<std::size_t>(std::ranges::copy(text, buffer.begin()).out - buffer.begin());
+        kept =
+            static_cast<std::size_t>(std::ranges::copy(text, buffer.begin()).out - buffer.begin());
     }
     return 0;
 }

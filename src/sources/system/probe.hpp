@@ -18,8 +18,8 @@ struct Probe {
     std::string_view unit;
 
     std::string path;
-    std::string row;   // the first word of its line, without a colon; empty if the file has one line
-    int column = 0;    // among the numbers after that
+    std::string row;  // the first word of its line, without a colon; empty if the file has one line
+    int column = 0;   // among the numbers after that
     long double scale = 1;
     bool instant = false;
 

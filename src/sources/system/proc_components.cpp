@@ -53,7 +53,7 @@ std::vector<Probe> find_net(const std::string& root) {
     std::vector<Probe> probes;
     for (std::string_view line : core::data_lines(table)) {
         if (line.find(':') == std::string_view::npos) continue;
-        const std::string interface{core::take_until(line, ':')};
+        const std::string interface { core::take_until(line, ':') };
         for (int column = 0; const auto& [name, words] : columns) {
             probes.push_back({interface + ':' + std::string{name}, std::string{words} + interface,
                               name.ends_with("bytes") ? "bytes" : "", path, interface, column++});
@@ -82,13 +82,13 @@ std::vector<Probe> find_stealtime(const std::string& root) {
 
 }  // namespace
 
-constexpr Component io{"io",
-                       "The process's I/O, as the kernel counts it",
-                       find_io,
-                       {"there is no /proc/self/io",
-                        "mount /proc, on a kernel with CONFIG_TASK_IO_ACCOUNTING"},
-                       true,
-                       false};
+constexpr Component io{
+    "io",
+    "The process's I/O, as the kernel counts it",
+    find_io,
+    {"there is no /proc/self/io", "mount /proc, on a kernel with CONFIG_TASK_IO_ACCOUNTING"},
+    true,
+    false};
 constexpr Component net{"net",
                         "The traffic of each network interface",
                         find_net,

@@ -1,5 +1,6 @@
 #include "sources/system/system_session.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <condition_variable>
@@ -87,7 +88,8 @@ void SystemSession::begin_period() {
     const std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore{
         &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); }};
     const std::lock_guard guard{lock_};
-    watcher_ = std::jthread{std::bind_front(&SystemSession::watch_wrapping, this), quickest_wrap / 4};
+    watcher_ =
+        std::jthread{std::bind_front(&SystemSession::watch_wrapping, this), quickest_wrap / 4};
 }
 
 void SystemSession::watch_wrapping(const std::stop_token& stop, double seconds) {

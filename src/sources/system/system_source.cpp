@@ -49,7 +49,8 @@ std::optional<core::NativeEvent> SystemSource::decode(std::string_view name) con
 
 std::optional<core::NativeEvent> SystemSource::presume(std::string_view name) const {
     if (!component_.find(root_).empty()) return std::nullopt;
-    return core::NativeEvent{.name = std::string{name}, .description = std::string{component_.about}};
+    return core::NativeEvent{.name = std::string{name},
+                             .description = std::string{component_.about}};
 }
 
 std::optional<core::Refusal> SystemSource::check_target(const core::Target& target) const {
@@ -83,7 +84,7 @@ std::optional<core::Refusal> SystemSource::check(const core::NativeEvent& event,
     if (std::optional<core::Refusal> refusal = check_target(target)) return refusal;
 
     system::Raw value;
-    const int error = read_together({&*probe, 1}, {&value, 1});
+    const int error = system::read_together({&*probe, 1}, {&value, 1});
     if (value) return std::nullopt;
     const std::string file = core::quote(probe->path);
     if (error == EACCES || error == EPERM)
@@ -99,7 +100,8 @@ std::optional<core::Refusal> SystemSource::check(const core::NativeEvent& event,
 std::unique_ptr<core::Session> SystemSource::open(std::span<const core::NativeEvent> events,
                                                   const core::Target& target) const {
     std::vector<Probe> probes;
-    for (const core::NativeEvent& event : events) probes.push_back(known(event.code.spelling).value());
+    for (const core::NativeEvent& event : events)
+        probes.push_back(known(event.code.spelling).value());
     return std::make_unique<system::SystemSession>(std::move(probes), target);
 }
 
