@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "core/own_io.hpp"
 #include "core/text.hpp"
 #include "report/file/context.hpp"
 #include "report/file/json.hpp"
@@ -43,6 +44,7 @@ std::string journal_stem(const RegionSettings& settings, const std::string& outp
 
 void warn(std::string_view message) {
     const std::string line = "tallis: " + std::string{message} + '\n';
+    const core::OwnIo own;
     syscall(SYS_write, STDERR_FILENO, line.data(), line.size());
 }
 

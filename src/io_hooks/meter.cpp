@@ -31,7 +31,8 @@ TALLIS_UNCOUNTED void Meter::record(const Channel& channel, const Transfer& tran
     if (transfer.at_end) add(channel, Field::ends);
     if (transfer.error != 0) add(channel, Field::errors);
     if (transfer.error == EINTR) add(channel, Field::interrupted);
-    if (transfer.error == EAGAIN || channel.was_unready) add(channel, Field::would_block);
+    // A descriptor that is not open that way is never ready either.
+    if (transfer.error == EAGAIN || (channel.was_unready && transfer.error != EBADF)) add(channel, Field::would_block);
 }
 
 TALLIS_UNCOUNTED void Meter::record_open(int descriptor) const {

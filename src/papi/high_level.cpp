@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/event_name.hpp"
+#include "papi/components.hpp"
 #include "papi/region_events.hpp"
 #include "papi/region_report.hpp"
 
@@ -182,7 +183,9 @@ void report() {
 
     std::vector<Column> columns;
     for (const RegionEvent& chosen : the<Plan>().events)
-        columns.push_back({chosen.event.name, chosen.instant});
+        columns.push_back({chosen.event.name,
+                           components.at(static_cast<std::size_t>(chosen.event.component)).name,
+                           chosen.instant});
     std::vector<std::deque<core::Visit>> threads;
     bool translated = false;
     for (Recorder* recorder : recorders) {

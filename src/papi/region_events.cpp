@@ -24,7 +24,8 @@ public:
         };
         if (std::any_of(events.begin(), events.end(), repeats)) return;
         trial_.check(add_to(trial_, event));
-        events.push_back({std::move(event), instant});
+        const bool is_level = instant || examine(event).instant;
+        events.push_back({std::move(event), is_level});
     }
 
     void add_if_it_works(const char* name) {

@@ -12,8 +12,9 @@
 #include <sstream>
 
 #include "core/event_name.hpp"
+#include "core/own_io.hpp"
 #include "core/text.hpp"
-#include "papi/components.hpp"
+#include "papi/library.hpp"
 #include "papi/machine.hpp"
 #include "report/file/context.hpp"
 #include "report/json_string.hpp"
@@ -118,7 +119,7 @@ void write_json(std::FILE* file, const RegionReport& report) {
     json.open("event_definitions");
     for (const Column& column : report.columns) {
         json.open(column.name);
-        json.field("component", cpu_component_name);
+        json.field("component", column.component);
         json.field("type", column.instant ? "instant" : "delta");
         json.field("origin", name_of(column.origin));
         json.field("perturbed", truth(column.perturbed));
@@ -198,6 +199,7 @@ std::string prepare_report_folder() {
 }
 
 void write_report(const std::string& folder, const RegionReport& report) {
+    const core::OwnIo own;
     if (!save(folder, report)) {
         warn("cannot write to " + core::quote(folder) + ": " + std::strerror(errno) +
              ". Fix: set PAPI_OUTPUT_DIRECTORY. The report follows.");

@@ -16,6 +16,7 @@ inline constexpr std::size_t clock_values = 2;
 
 struct Column {
     std::string name;
+    const char* component;
     bool instant = false;
     Origin origin = Origin::exact;  // the least certain in any thread
     bool perturbed = false;

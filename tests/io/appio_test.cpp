@@ -35,7 +35,7 @@ TEST(Appio, ResetAndAccumulateAlsoRestartAMean) {
     write_bytes(10);
     write_bytes(30);
     std::array<std::int64_t, 3> sums{100, 0, 0};
-    counters.accumulate(sums);
+    EXPECT_EQ(counters.accumulate(sums), Status::ok);
     write_bytes(7);
     counters.stop();
     write_bytes(500);

@@ -73,8 +73,8 @@ TEST(Export, AHandlerRunsOnceForEachPeriod) {
     ExportedCounter event{"handled::event"};
     Counters counters{"sde:::handled::event"};
     int calls = 0;
-    counters.on_overflow(0, 10, [&](std::size_t, void* address, void* context) {
-        calls += address != nullptr && context != nullptr;
+    counters.on_overflow(0, 10, [&](const Overflow& overflow) {
+        calls += overflow.address != nullptr && overflow.context != nullptr;
     });
     event += 100;
     counters.start();
@@ -102,9 +102,9 @@ TEST(Libsde, DoublesAndGroupsCountFromTheSetsZero) {
     seconds += 0.25F;
     counts = {1001, 15};
     std::array<std::int64_t, 2> sums{bits(2), 0};
-    counters.accumulate(sums);
+    EXPECT_EQ(counters.accumulate(sums), Status::ok);
     EXPECT_THAT(sums, ElementsAre(bits(2.25), 5));
-    counters.write(std::array<std::int64_t, 2>{bits(8), 100});
+    EXPECT_EQ(counters.write(std::array<std::int64_t, 2>{bits(8), 100}), Status::ok);
     seconds += 1;
     ++counts[0];
     counters.stop();

@@ -11,6 +11,7 @@
 
 #include "core/descriptor.hpp"
 #include "core/event_name.hpp"
+#include "core/own_io.hpp"
 #include "core/refusal.hpp"
 #include "report/file/context.hpp"
 #include "report/file/journal.hpp"
@@ -36,6 +37,7 @@ core::Descriptor open_file(const std::string& path, int flags) {
 }
 
 bool write_all(const core::Descriptor& file, std::string_view text) {
+    const core::OwnIo own;
     while (!text.empty()) {
         const long written = syscall(SYS_write, file.number(), text.data(), text.size());
         if (written < 0 && errno != EINTR) return false;

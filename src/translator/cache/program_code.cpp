@@ -31,7 +31,7 @@ void ProgramCode::read(Address pc, const CodeArea& area, const DecodeNeeds& need
     instruction.is_counted = !is_uncounted(instruction, area.range.end);
     if (!instruction.is_counted) {
         instruction.weights.clear();
-        instruction.bytes_loaded = instruction.bytes_stored = 0;
+        instruction.bytes_loaded = instruction.bytes_stored = instruction.access_words = 0;
     }
     if (instruction.flow != Flow::jump) return;
     if (const Patch* patch = patch_at(pc)) decode(pc, patch->original, needs, instruction);

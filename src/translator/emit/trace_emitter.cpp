@@ -31,7 +31,8 @@ std::span<const Instruction> step_from(const Instruction& first, const Run& run,
     const Instruction* end = &first + 1;
     for (unsigned words = first.access_words;
          end != run_end && ending_of(end[-1]) == Ending::none && !run.is_label(*end) &&
-         !needs_runtime(*end, plan) && end - &first < Stretch::most_instructions &&
+         !needs_runtime(*end, plan) && end->is_counted &&
+         end - &first < Stretch::most_instructions &&
          end->next() - first.address <= Stretch::most_bytes &&
          (words += end->access_words) <= Tracer::most_words_in_step;) {
         ++end;
@@ -63,6 +64,7 @@ Xbyak::RegExp at_cursor(int offset) {
 
 std::span<const Instruction> TraceEmitter::before(const Instruction& instruction, const Run& run,
                                                   bool is_alone) {
+    if (!instruction.is_counted) return {};
     const bool opens = step_end_ == nullptr || &instruction == step_end_;
     std::span<const Instruction> step;
     if (opens) {

@@ -128,6 +128,7 @@ void end_trace(Thread& thread, Address next) {
 }
 
 void count_run(Thread& thread, const Instruction& instruction, std::int64_t times) {
+    if (!instruction.is_counted) return;
     for (const Weight weight : instruction.weights)
         count(thread, weight.event, times * weight.amount);
     with_profiler(thread, instruction, [&](Profiler& profiler, const CodeArea& area) {

@@ -37,6 +37,30 @@ static int ends[2];
 static FILE* stream;
 static FILE* output;
 
+/* Each block has fresh pages, so that what Tallis allocates cannot change the path through libc. */
+void* malloc(size_t size) {
+    static char heap[1 << 28] __attribute__((aligned(4096)));
+    static size_t used;
+    size_t* block = (size_t*)(heap + used);
+    used += (size + 64 + 4095) / 4096 * 4096;
+    CHECK(used < sizeof heap);
+    *block = size;
+    return block + 8;
+}
+
+void free(void* block) {
+    (void)block;
+}
+
+void* calloc(size_t count, size_t size) {
+    return malloc(count * size);
+}
+
+void* realloc(void* old, size_t size) {
+    const size_t kept = old != NULL ? ((size_t*)old)[-8] : 0;
+    return memcpy(malloc(size), old, kept < size ? kept : size);
+}
+
 static void plain_reads(void) {
     CHECK(read(file, buffer, ten) == 10 && read(file, buffer, hundred) == 15);
     CHECK(read(file, buffer, ten) == 0);
