@@ -13,7 +13,8 @@
 namespace tallis::api {
 
 void ThreadRegions::attach() {
-    set_.emplace(sources::catalogue(), core::SetOptions{.target{.only_totals = true}, .keep_refused = true});
+    set_.emplace(sources::catalogue(),
+                 core::SetOptions{.target{.only_totals = true}, .keep_refused = true});
     set_->add(log_.settings().events);
     set_->start();
     const std::vector<core::Result> results = set_->results();

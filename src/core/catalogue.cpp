@@ -163,7 +163,8 @@ private:
                            "name the event when you start the job, with `tallis stat -e`"};
         }
         if (target_.only_totals && (event.instant || event.real)) {
-            return Refusal{Status::unavailable, "it is a level or a double, which regions cannot add up",
+            return Refusal{Status::unavailable,
+                           "it is a level or a double, which regions cannot add up",
                            "read it from a set of its own"};
         }
         if (target_.attachment.empty() || source.can_attach()) return source.check(event, target_);

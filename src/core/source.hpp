@@ -96,7 +96,7 @@ struct Target {
     Attachment attachment;
     Modes domain = Modes::user;  // for events that have modes, and no modifier
     bool multiplex = false;      // events may take turns on a counter
-    bool only_totals = false;  // the caller adds up differences of whole numbers
+    bool only_totals = false;    // the caller adds up differences of whole numbers
     bool translated = false;     // for Source::open: the set also counts by translation
     std::optional<bool> model;   // modelled events may be served; unset: TALLIS_MODEL
 

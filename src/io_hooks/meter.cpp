@@ -32,7 +32,8 @@ TALLIS_UNCOUNTED void Meter::record(const Channel& channel, const Transfer& tran
     if (transfer.error != 0) add(channel, Field::errors);
     if (transfer.error == EINTR) add(channel, Field::interrupted);
     // A descriptor that is not open that way is never ready either.
-    if (transfer.error == EAGAIN || (channel.was_unready && transfer.error != EBADF)) add(channel, Field::would_block);
+    if (transfer.error == EAGAIN || (channel.was_unready && transfer.error != EBADF))
+        add(channel, Field::would_block);
 }
 
 TALLIS_UNCOUNTED void Meter::record_open(int descriptor) const {

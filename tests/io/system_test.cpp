@@ -33,10 +33,12 @@ struct Machine {
     }
     [[nodiscard]] std::vector<std::string> shown() const {
         std::vector<std::string> values;
-        for (const auto& [reading, running, refusal] : events.results())
+        for (const core::Result& result : events.results()) {
+            const Reading& reading = result.reading;
             values.push_back(reading.incomplete
                                  ? reading.missed
                                  : std::to_string(reading.value) + ' ' + reading.unit);
+        }
         return values;
     }
 

@@ -236,6 +236,18 @@ def test_the_hooks_add_nothing_to_a_commands_exact_counts(build):
     assert both["RECV_BYTES"] == 36
 
 
+def test_the_models_see_no_access_of_the_hooks():
+    def counts(events):
+        return stat("instructions,L1-dcache-load-misses,cycles" + events, "seq", "9999",
+                    options=["--stable", "--model"])[0]
+    alone = counts("")
+    both = counts(",WRITE_BYTES")
+    # libc runs a little lower on the stack, which moves a few misses.
+    assert both["WRITE_BYTES"] == 48888
+    assert {name: both[name] for name in alone} == pytest.approx(alone, rel=0.02)
+    assert both["instructions"] == alone["instructions"]
+
+
 def test_the_kernels_view_of_a_command_leaves_out_the_hooks():
     command = ["sh", "-c", "cat /etc/group; cat /etc/group"]
     alone = stat("io:::rchar,io:::syscr,io:::wchar", *command)[0]

@@ -27,7 +27,7 @@ def testlib(examples, tmp_path_factory):
 
 def shared_library(examples, name, folder):
     return build(examples / f"components/sde/tests/{name}.c", folder / f"lib{name}.so", "-w",
-                 "-shared", "-fPIC", "-Wl,--as-needed", "-lsde")
+                 f"-I{examples}/testlib", "-shared", "-fPIC", "-Wl,--as-needed", "-lsde")
 
 
 @pytest.mark.parametrize("test", SDE_TESTS)

@@ -269,9 +269,11 @@ void event_chooser(Arguments& arguments) {
 void xml_event_info(Arguments& arguments) {
     const bool presets = arguments.flag({"-p"});
     const bool natives = arguments.flag({"-n"});
-    const int only = arguments.number("-c", -1, 0);
+    constexpr int all = 100'000'000;
+    const int only = arguments.number("-c", all, 0);
     const int set = new_set(arguments.operands());
-    check(only < PAPI_num_components() ? PAPI_OK : PAPI_ENOCMP, "-c " + std::to_string(only));
+    check(only == all || only < PAPI_num_components() ? PAPI_OK : PAPI_ENOCMP,
+          "-c " + std::to_string(only));
 
     fmt::print("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<eventinfo>\n");
     print_xml_hardware();
@@ -287,7 +289,7 @@ void xml_event_info(Arguments& arguments) {
         fmt::print("  </eventset>\n");
     };
     for (int index = 0; index < PAPI_num_components(); ++index) {
-        if (only >= 0 && index != only) continue;
+        if (only != all && index != only) continue;
         fmt::print("<component index=\"{}\" type=\"{}\" id=\"{}\">\n", index,
                    index == 0 ? "CPU" : "Unknown", PAPI_get_component_info(index)->name);
         if (natives || !presets) print_events("NATIVE", PAPI_NATIVE_MASK, index);
