@@ -22,6 +22,8 @@ extern std::uint64_t tallis_io_errno_offset;  // from the thread pointer
 // them.
 long tallis_io_on_call(tallis::io_hooks::Call& call);
 long tallis_io_forward(const tallis::io_hooks::Call& call, std::size_t stack_words);
+// For an original that never returns: it runs on the caller's own stack, with our frames gone.
+[[noreturn]] void tallis_io_hand_over(const tallis::io_hooks::Call& call);
 
 // Stands in for libc's execve once that is overwritten.
 void tallis_io_execve();

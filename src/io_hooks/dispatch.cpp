@@ -16,10 +16,10 @@ TALLIS_UNCOUNTED void finish_program() {
     settle_streams(true);
 }
 
-long start_program(Call& call) {
+[[noreturn]] void start_program(Call& call) {
     finish_linker = reinterpret_cast<void (*)()>(call.arguments[5]);
     call.arguments[5] = word_of(&finish_program);
-    return call.forward(1);
+    tallis_io_hand_over(call);
 }
 
 struct Legacy {
@@ -72,7 +72,7 @@ long find_unwind_table(const Call& call) {
 
 TALLIS_UNCOUNTED long on_other_call(Call& call) {
     switch (call.function().action) {
-        case Action::start_program: return start_program(call);
+        case Action::start_program: start_program(call);
         case Action::start_thread: return start_thread(call);
         case Action::find_unwind_table: return find_unwind_table(call);
         default: return on_exec(call);

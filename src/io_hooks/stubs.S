@@ -68,29 +68,48 @@ enter_hook:
     close_frame
     .cfi_endproc
 
-function tallis_io_forward
-    open_frame
-    mov %rdi, %r10
-    test %rsi, %rsi
-    jz 2f
-    mov 80(%r10), %rax
-    test $1, %sil
-    jz 1f
-    push %rax
-1:  pushq -8(%rax, %rsi, 8)
-    dec %rsi
-    jnz 1b
-2:  .set offset, 0
+/* From the Call at r10. Leaves the original's address in r11. */
+.macro load_call
+    .set offset, 0
     .irp register, rdi, rsi, rdx, rcx, r8, r9
     mov offset(%r10), %\register
     .set offset, offset + 8
     .endr
-    mov 64(%r10), %rax
     mov 72(%r10), %r11
-    lea tallis_io_originals(%rip), %r10
-    call *(%r10, %r11, 8)
+    lea tallis_io_originals(%rip), %rax
+    mov (%rax, %r11, 8), %r11
+    mov 64(%r10), %rax
+.endm
+
+/* The stack keeps its place in a cache line, on which the paths of the string functions depend. */
+function tallis_io_forward
+    open_frame
+    mov %rdi, %r10
+    mov 80(%r10), %rax
+    lea (%rax, %rsi, 8), %rcx
+    sub %rsp, %rcx
+    neg %rcx
+    and $-64, %rcx
+    lea (%rax, %rcx), %rsp
+    test %rsi, %rsi
+    jz 2f
+1:  mov -8(%rax, %rsi, 8), %rcx
+    mov %rcx, -8(%rsp, %rsi, 8)
+    dec %rsi
+    jnz 1b
+2:  load_call
+    call *%r11
     close_frame
 end tallis_io_forward
+
+function tallis_io_hand_over
+    mov %rdi, %r10
+    load_call
+    mov 80(%r10), %r10
+    mov -16(%r10), %rbp
+    lea -8(%r10), %rsp
+    jmp *%r11
+end tallis_io_hand_over
 
 /* Counted, since it does the program's work, in as many instructions as libc takes. */
     .text
@@ -131,6 +150,15 @@ end tallis_io_execve
     adrp x16, tallis_io_originals
     add x16, x16, :lo12:tallis_io_originals
     ldr x16, [x16, \index, lsl 3]
+.endm
+
+/* From the Call at x9, whose index is in x17. */
+.macro load_call
+    ldp x0, x1, [x9]
+    ldp x2, x3, [x9, 16]
+    ldp x4, x5, [x9, 32]
+    ldp x6, x7, [x9, 48]
+    load_original x17
 .endm
 
 function tallis_io_stubs
@@ -176,14 +204,19 @@ function tallis_io_forward
     ldr x11, [x10, x1, lsl 3]
     str x11, [sp, x1, lsl 3]
     b 1b
-2:  ldp x0, x1, [x9]
-    ldp x2, x3, [x9, 16]
-    ldp x4, x5, [x9, 32]
-    ldp x6, x7, [x9, 48]
-    load_original x17
+2:  load_call
     blr x16
     close_frame
 end tallis_io_forward
+
+function tallis_io_hand_over
+    mov x9, x0
+    ldp x17, x10, [x9, 72]
+    load_call
+    ldp x29, x30, [x10, -16]
+    mov sp, x10
+    br x16
+end tallis_io_hand_over
 
 function tallis_io_execve
     hint 34

@@ -226,6 +226,13 @@ def test_a_command_that_counts_its_own_io_is_counted_too(build):
     assert counts["READ_BYTES"] == values_in(output)["READ_BYTES"] == os.path.getsize("/etc/group")
 
 
+@pytest.mark.parametrize("command", ["seq 999", "ls -l /usr/share"])
+def test_the_hooks_add_nothing_to_a_real_programs_exact_counts(command):
+    alone = stat(EXACT, *command.split(), options=["--stable"])[0]
+    both = stat(EXACT + ",WRITE_USEC", *command.split(), options=["--stable"])[0]
+    assert without_times(both) == alone
+
+
 def test_the_hooks_add_nothing_to_a_commands_exact_counts(build):
     program = build("families.c", "-DALONE")
     command = ["env", "PATH=/no/such/folder:" + str(program.parent), program.name, "instructions"]
