@@ -165,7 +165,8 @@ def test_one_set_mixes_four_sources(build):
 
 @pytest.mark.parametrize("wrapped", [False, True])
 def test_libraries_that_are_loaded_late(build, wrapped):
-    variables = {"LD_PRELOAD": build("plugin.c", "-shared", "-fPIC", "-DWRAPPER")} if wrapped else {}
+    wrapper = build("plugin.c", "-shared", "-fPIC", "-DWRAPPER")
+    variables = {"LD_PRELOAD": wrapper} if wrapped else {}
     assert run(build("late.c"), BUILD / "lib/libtallis.so", build("plugin.c", "-shared", "-fPIC"),
                **variables).stdout == "15\n"
 

@@ -1,4 +1,4 @@
-"""The sde and sysdetect tests of Debian's papi-examples, built against Tallis, and our C++ header."""
+"""The sde and sysdetect tests of Debian's papi-examples, on Tallis, and our C++ header."""
 
 import pytest
 
