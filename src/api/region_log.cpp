@@ -12,6 +12,7 @@
 #include "report/file/context.hpp"
 #include "report/file/json.hpp"
 #include "report/file/storage.hpp"
+#include "sources/registry.hpp"
 
 namespace tallis::api {
 namespace {
@@ -49,7 +50,7 @@ void warn(std::string_view message) {
 }
 
 std::optional<RegionSettings> RegionSettings::from_environment() {
-    RegionSettings settings{.events = setting(events_variable)};
+    RegionSettings settings{.events = setting(report::events_variable)};
     if (settings.events.empty()) return std::nullopt;
     settings.journals = setting(report::journals_variable);
     settings.output = setting("TALLIS_OUTPUT");
@@ -72,7 +73,9 @@ RegionLog::RegionLog(RegionSettings settings, bool is_forked)
     began_ = journal.st_mtim;
 }
 
-void RegionLog::label(std::span<const core::Result> results, Method method) {
+void RegionLog::label(const core::EventSet& events) {
+    const std::vector<core::Result> results = events.results();
+    const Method method = events.method();
     const std::lock_guard guard{lock_};
     const bool is_first = !recording_.regions;
     report::Regions& regions = is_first ? recording_.regions.emplace() : *recording_.regions;
@@ -80,13 +83,24 @@ void RegionLog::label(std::span<const core::Result> results, Method method) {
     for (std::size_t index = 0; index < results.size(); ++index) {
         report::Event label = report::label_of(results[index]);
         // It is the regions that were open at the time that are incomplete.
-        if (label.state == report::State::incomplete) label.state = {}, label.note.clear();
+        if (label.state == report::State::incomplete) {
+            label.state = report::State::counted;
+            label.note.clear();
+        }
+        if (label.instant) {
+            label.state = report::State::unsupported;
+            label.note =
+                "it is no running count, so a region has no total of it. Fix: read it with a set.";
+        }
         if (is_first) regions.events.push_back(label);
         report::widen_label(regions.events[index], label);
         if (is_first && !is_forked_ && settings_.journals.empty() && !label.note.empty())
             warn(label.name + ": not supported: " + label.note);
     }
-    if (is_first) regions.method = recording_.method = method;
+    if (is_first) {
+        regions.method = recording_.method = method;
+        recording_.model = sources::model_of(events);
+    }
     if (is_first || regions.events != before) journal_.describe(recording_);
     if (method == regions.method) return;
     // Sums over threads would mix the two.

@@ -13,8 +13,6 @@
 
 namespace tallis::api {
 
-inline constexpr const char* events_variable = "TALLIS_EVENTS";
-
 // Taken from the environment once, so that a forked child and a change of folder keep them.
 struct RegionSettings {
     // Empty unless regions are to be counted.
@@ -41,7 +39,7 @@ public:
     [[nodiscard]] bool is_forked() const { return is_forked_; }
 
     // Each thread does so before its first region, and again whenever its labels may have changed.
-    void label(std::span<const core::Result> results, Method method);
+    void label(const core::EventSet& events);
     void note(const std::string& text);
     Added add_region(report::Index parent, std::string_view name);
 

@@ -18,14 +18,15 @@ void ThreadRegions::attach() {
     set_->add(log_.settings().events);
     set_->start();
     const std::vector<core::Result> results = set_->results();
-    log_.label(results, set_->method());
+    log_.label(*set_);
     rests_between_regions_ = set_->method() == Method::exact;
     if (rests_between_regions_) set_->stop();
 
-    is_counted_.clear();
-    for (const core::Result& result : results) {
-        if (core::same_name(result.reading.name, "duration_time")) duration_ = is_counted_.size();
-        is_counted_.push_back(!result.refusal);
+    uncounted_.clear();
+    for (std::size_t event = 0; event < results.size(); ++event) {
+        const core::Result& result = results[event];
+        if (core::same_name(result.reading.name, "duration_time")) duration_ = event;
+        if (result.refusal || result.instant) uncounted_.push_back(event);
     }
     stack_.emplace(std::vector<bool>(results.size()));
     now_.resize(results.size());
@@ -49,7 +50,7 @@ void ThreadRegions::detach() {
     take_reading();
     for (const core::Visit& visit : stack_->open())
         static_cast<Node*>(visit.owner)->name->depth = 0;
-    log_.label(set_->results(), set_->method());
+    log_.label(*set_);
     set_.reset();
 }
 
@@ -98,6 +99,7 @@ ThreadRegions::Node& ThreadRegions::node_for(Name& name) {
 void ThreadRegions::take_reading() {
     const core::Reason* missed = set_->read_fast(now_) ? nullptr : set_->read(now_);
     if (missed != nullptr) note_miss(*missed);
+    for (const std::size_t event : uncounted_) now_[event] = 0;
     if (const Node* node = innermost(); node != nullptr && !has_missed_) {
         report::RegionTotals* totals = node->region->totals();
         for (std::size_t event = 0; event < now_.size(); ++event)
@@ -162,8 +164,7 @@ bool ThreadRegions::end(const char* name) {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     --region.open;
     // For a thread that is still counting when the process ends, at a cost that fades.
-    if (stack_->open().empty() && std::has_single_bit(++rounds_))
-        log_.label(set_->results(), set_->method());
+    if (stack_->open().empty() && std::has_single_bit(++rounds_)) log_.label(*set_);
     return true;
 }
 
@@ -180,8 +181,8 @@ tallis_region_totals ThreadRegions::read(std::string_view name,
                 sums[event] += node.region->totals()[event].inclusive;
         }
     }
-    for (std::size_t event = 0; event < sums.size(); ++event)
-        if (!is_complete || !is_counted_[event]) sums[event] = -1;
+    if (!is_complete) std::ranges::fill(sums, -1);
+    for (const std::size_t event : uncounted_) sums[event] = -1;
     std::copy_n(sums.begin(), std::min(sums.size(), values.size()), values.begin());
     found.duration_ns = duration_ ? sums[*duration_] : -1;
     return found;

@@ -65,7 +65,7 @@ private:
     bool rests_between_regions_ = false;
     bool has_missed_ = false;
     std::uint64_t rounds_ = 0;  // outermost visits
-    std::vector<bool> is_counted_;
+    std::vector<std::size_t> uncounted_;
     std::optional<std::size_t> duration_;
     std::optional<core::RegionStack> stack_;
     std::vector<std::int64_t> now_;

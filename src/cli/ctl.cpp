@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/aligned.hpp"
 #include "cli/output.hpp"
 #include "cli/subcommands.hpp"
 #include "control/client.hpp"
+#include "report/aligned.hpp"
 #include "report/json_string.hpp"
 
 namespace tallis::cli {
@@ -69,7 +69,7 @@ std::string table(std::span<const JobInfo> jobs) {
                         std::string{job.method == Method::automatic ? "-" : name_of(job.method)},
                         job.events, job.subject});
     }
-    return aligned(rows, "llrllll");
+    return report::aligned(rows, "llrllll");
 }
 
 void print_counts(const std::string& job, const control::Reply& reply, const CtlOptions& options) {

@@ -6,11 +6,15 @@
 #include <span>
 
 #include "cli/command.hpp"
+#include "cli/profile_options.hpp"
 #include "cli/subcommands.hpp"
 #include "core/method.hpp"
 
 namespace tallis::cli {
 namespace {
+
+constexpr const char* command_footer =
+    "After the options, or after --, come the command and its arguments.";
 
 void add_method_option(CLI::App& app, std::optional<Method>& method) {
     app.add_option_function<std::string>(
@@ -78,6 +82,26 @@ void add_target_options(CLI::App& stat, StatOptions& options,
     for (CLI::Option* option : only_for_commands) option->excludes(pid, tid, all, cpu, cgroup);
 }
 
+void add_event_option(CLI::App& app, StatOptions& options) {
+    app.add_option_function<std::string>(
+           "-e,--event", [&](const std::string& list) { options.event_lists.push_back(list); },
+           "Events, separated by commas; may be repeated")
+        ->trigger_on_parse()
+        ->type_name("EVENTS");
+}
+
+CLI::Option* add_stable_options(CLI::App& app, StatOptions& options) {
+    CLI::Option* stable = app.add_flag("--stable", options.run.stable,
+                                       "Fix the addresses, random bytes and CPU that it sees");
+    add_number_option(app, "--cpu-level", options.run.cpu_level, 1U, 4U,
+                      "That CPU is x86-64-vN (default: 3)")
+        ->needs(stable);
+    add_number_option<std::uint64_t>(app, "--seed", options.run.seed, 0, UINT64_MAX,
+                                     "The seed of those bytes (default: 0)")
+        ->needs(stable);
+    return stable;
+}
+
 CLI::App* add_ctl(CLI::App& app, CtlOptions& options) {
     CLI::App& ctl = *app.add_subcommand("ctl", "Control the counters of a named job, or list jobs");
     ctl.add_option("job", options.job, "A name given to `tallis stat --name`, USER/NAME, or `list`")
@@ -100,12 +124,8 @@ CLI::App* add_ctl(CLI::App& app, CtlOptions& options) {
 CLI::App* add_stat(CLI::App& app, StatOptions& options) {
     CLI::App& stat =
         *app.add_subcommand("stat", "Count a command, a running process, or whole CPUs");
-    stat.footer("After the options, or after --, come the command and its arguments.");
-    stat.add_option_function<std::string>(
-            "-e,--event", [&](const std::string& list) { options.event_lists.push_back(list); },
-            "Events, separated by commas; may be repeated")
-        ->trigger_on_parse()
-        ->type_name("EVENTS");
+    stat.footer(command_footer);
+    add_event_option(stat, options);
     stat.add_option_function<std::string>(
             "-M,--metrics", [&](const std::string& list) { options.metric_groups += list + ','; },
             "Metric groups, by name or path; see `tallis list --groups`")
@@ -120,15 +140,7 @@ CLI::App* add_stat(CLI::App& app, StatOptions& options) {
                                   ->excludes(repeat);
     add_schedule_options(stat, options, repeat, per_thread);
 
-    CLI::Option* stable = stat.add_flag("--stable", options.run.stable,
-                                        "Fix the addresses, random bytes and CPU that it sees");
-    add_number_option(stat, "--cpu-level", options.run.cpu_level, 1U, 4U,
-                      "That CPU is x86-64-vN (default: 3)")
-        ->needs(stable);
-    add_number_option<std::uint64_t>(stat, "--seed", options.run.seed, 0, UINT64_MAX,
-                                     "The seed of those bytes (default: 0)")
-        ->needs(stable);
-
+    CLI::Option* stable = add_stable_options(stat, options);
     CLI::Option* model = add_model_options(stat, options.model, options.run);
     add_target_options(stat, options, {per_thread, stable, model});
 
@@ -146,7 +158,83 @@ CLI::App* add_stat(CLI::App& app, StatOptions& options) {
         stat.add_option("-o,--output", options.output, "Write to a file, not to stderr")
             ->type_name("FILE");
     stat.add_flag("--append", options.append, "Add to that file")->needs(output);
+    stat.add_option("--save", options.save, "Also write a result file, for report and compare")
+        ->type_name("FILE")
+        ->excludes("--interval-print", "--delay", "--no-aggr", "--cgroup", "--name");
+    stat.add_flag("--regions", options.regions, "Count only the regions that the command marks")
+        ->excludes("--metrics", "--detailed", "--repeat", "--interval-print", "--delay",
+                   "--timeout", "--stable", "--pid", "--tid", "--all-cpus", "--cpu", "--cgroup",
+                   "--no-aggr", "--name", "--json", "--field-separator");
     return &stat;
+}
+
+CLI::App* add_record(CLI::App& app, RecordOptions& options) {
+    CLI::App& record = *app.add_subcommand("record", "Count a command by function, line and call");
+    record.footer(command_footer);
+    StatOptions& counting = options.counting;
+    add_event_option(record, counting);
+    record.add_option("-o,--output", counting.output, "The result file (default: tallis.json)")
+        ->type_name("FILE");
+    record.add_flag("--flat", options.flat, "Keep no call graph, which is faster");
+    add_method_option(record, counting.method);
+    add_stable_options(record, counting);
+    add_model_options(record, counting.model, counting.run);
+    add_number_option(record, "-F,--frequency", counting.run.samples_a_second, 1U, 100'000U,
+                      "Samples a second, where it samples (default: 997)");
+    add_number_option(record, "-I,--interval", counting.interval_ms, 1U, 2'000'000'000U,
+                      "Add a timeline with this step")
+        ->type_name("MS");
+    add_number_option(record, "--timeout", counting.timeout_ms, 1U, 2'000'000'000U,
+                      "Send the command SIGTERM then")
+        ->type_name("MS");
+    add_number_option<std::uint64_t>(record, "-r,--repeat", counting.repeats, 1, 1'000'000,
+                                     "Run N times, for the totals' intervals");
+    record.add_flag("--regions", counting.regions,
+                    "Run it once more, to count the regions that it marks");
+    record.add_flag("--roofline", options.roofline,
+                    "Run it once more, natively, and measure this machine's peaks");
+    return &record;
+}
+
+CLI::App* add_report(CLI::App& app, ReportOptions& options) {
+    CLI::App& report = *app.add_subcommand("report", "Show a result file, or convert it");
+    const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
+        report.add_option(names, value, help)->type_name(type);
+    };
+    add("file", options.file, "", "The result file (default: tallis.json)");
+    add("-f,--format", options.format, "FORMAT",
+        "table, source, html, callgrind, folded, perfetto, csv, bencher or json");
+    add("-o,--output", options.output, "FILE", "Write there; .html and .csv choose the format");
+    add("-e,--event", options.view.event, "EVENT", "The event to show or sort by");
+    add("--by", options.parts, "PARTS",
+        "Of totals, regions, functions, lines, inlined, calls and timeline");
+    add("--match", options.view.match, "TEXT", "Only functions and regions whose names hold this");
+    add_number_option<std::size_t>(report, "-n,--top", options.view.top, 1, INT32_MAX,
+                                   "Rows in a table (default: 20)");
+    report.add_flag("--per-thread", options.view.per_thread, "Show each thread's regions apart");
+    report.add_flag("--with-source", options.view.with_source,
+                    "Put the hottest lines' text in the page");
+    add("--name", options.view.name, "NAME",
+        "The benchmark's name for Bencher (default: the command)");
+    return &report;
+}
+
+CLI::App* add_compare(CLI::App& app, CompareOptions& options) {
+    CLI::App& compare =
+        *app.add_subcommand("compare", "Show what changed between two result files");
+    compare.add_option("base", options.base, "The earlier result")->required()->type_name("");
+    compare.add_option("new", options.next, "The later result")->required()->type_name("");
+    compare
+        .add_option_function<std::string>(
+            "--fail-above", [&](const std::string& limit) { options.limits.push_back(limit); },
+            "Exit with 1 beyond this growth, as in instructions=1%; may be repeated")
+        ->trigger_on_parse()
+        ->type_name("EVENT[@NAME]=N[%]");
+    compare.add_option("-f,--format", options.format, "The default is a table")
+        ->type_name("table|markdown");
+    add_number_option<std::size_t>(compare, "-n,--top", options.top, 1, INT32_MAX,
+                                   "Regions and functions to list (default: 10)");
+    return &compare;
 }
 
 CLI::App* add_list(CLI::App& app, ListOptions& options) {
@@ -237,6 +325,12 @@ int run(int count, char** arguments) {
     ValidateOptions validate_options;
     PmcOptions pmc_options;
     const CLI::App* stat = add_stat(app, stat_options);
+    RecordOptions record_options;
+    ReportOptions report_options;
+    CompareOptions compare_options;
+    const CLI::App* record = add_record(app, record_options);
+    const CLI::App* report = add_report(app, report_options);
+    const CLI::App* compare = add_compare(app, compare_options);
     const CLI::App* ctl = add_ctl(app, ctl_options);
     const CLI::App* list = add_list(app, list_options);
     const CLI::App* validate = add_validate(app, validate_options);
@@ -245,17 +339,22 @@ int run(int count, char** arguments) {
         app.add_subcommand("doctor", "Say what this machine can count, and how to fix the rest");
 
     const std::span words{arguments, static_cast<std::size_t>(count)};
-    const std::size_t own_words =
-        count > 1 && stat->check_name(words[1]) ? start_of_command(*stat, words) : words.size();
+    std::size_t own_words = words.size();
+    for (const CLI::App* runner : {stat, record})
+        if (count > 1 && runner->check_name(words[1])) own_words = start_of_command(*runner, words);
     std::span command = words.subspan(own_words);
     if (!command.empty() && std::string_view{command[0]} == "--") command = command.subspan(1);
     stat_options.command.assign(command.begin(), command.end());
+    record_options.counting.command = stat_options.command;
     try {
         app.parse(static_cast<int>(own_words), arguments);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : own_failure;
     }
-    if (*stat) return run_stat(stat_options);
+    if (*stat) return stat_options.regions ? run_regions(stat_options) : run_stat(stat_options);
+    if (*record) return run_record(record_options);
+    if (*report) return run_report(report_options);
+    if (*compare) return run_compare(compare_options);
     if (*ctl) return run_ctl(ctl_options);
     if (*list) return run_list(list_options);
     if (*validate) return run_validate(validate_options);

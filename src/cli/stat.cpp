@@ -11,8 +11,10 @@
 #include "cli/counting.hpp"
 #include "cli/named_job.hpp"
 #include "cli/output.hpp"
+#include "cli/saving.hpp"
 #include "cli/schedule.hpp"
 #include "cli/subcommands.hpp"
+#include "report/file/context.hpp"
 #include "report/metric_rows.hpp"
 
 namespace tallis::cli {
@@ -40,27 +42,33 @@ public:
           counting_{options, metrics_},
           command_{options.command},
           job_{options.name ? std::make_unique<NamedJob>(options) : nullptr},
+          saved_{options.save},
           file_{options.output ? open_output(*options.output, options.append)
                                : core::Descriptor{}} {}
 
     // Returns the wait status of the first run that failed, if any did.
     int count() {
         if (file_ && !options_.json) write_text(file_.number(), file_header());
-        if (options_.run.stable)
-            notify(options_,
-                   "under --stable, random bytes repeat: any key made in this run is predictable");
+        if (options_.run.stable) notify(options_, stable_notice);
+        report::Recording recording =
+            saved_ ? begin_recording(options_, counting_) : report::Recording{};
         report::Summary summary = empty_summary();
         int wait_status = 0;
         while (summary.runs < options_.repeats) {
             const Outcome outcome = run();
             for (const core::ThreadResults& thread : counting_.first().thread_results())
                 summary.add_thread(thread, ended_ - mark_);
+            if (saved_) {
+                add_run(recording, counting_.first().results(),
+                        run_of(outcome.wait_status, ended_ - mark_, summary.translated));
+            }
             job_ ? job_->finish(summary) : counting_.move_to(summary, ended_ - mark_);
             if (wait_status == 0) wait_status = outcome.wait_status;
             if (outcome.interrupted || WIFSIGNALED(outcome.wait_status)) break;
         }
         if (job_ && !job_->has_first_events()) metrics_.clear();
         publish(summary);
+        if (saved_) saved_->save(recording);
         return wait_status;
     }
 
@@ -129,6 +137,7 @@ private:
     Counting counting_;
     Command command_;
     std::unique_ptr<NamedJob> job_;
+    std::optional<ResultFile> saved_;
     core::Descriptor file_;
     Clock::time_point began_;
     Clock::time_point mark_;  // when the counts were last zeroed

@@ -17,6 +17,9 @@ inline constexpr int own_failure = 125;
 inline constexpr int cannot_execute = 126;
 inline constexpr int command_not_found = 127;
 
+inline constexpr const char* stable_notice =
+    "under --stable, random bytes repeat: any key made in this run is predictable";
+
 struct StatOptions {
     std::vector<std::string> command;
     std::vector<std::string> event_lists;
@@ -41,6 +44,8 @@ struct StatOptions {
     bool append = false;
     std::optional<std::string> name;
     bool paused = false;
+    bool regions = false;
+    std::optional<std::string> save;
 };
 
 struct CtlOptions {

@@ -6,11 +6,11 @@
 #include <csignal>
 #include <map>
 
-#include "cli/aligned.hpp"
 #include "cli/output.hpp"
 #include "cli/subcommands.hpp"
-#include "report/formats.hpp"
+#include "report/aligned.hpp"
 #include "report/json_string.hpp"
+#include "report/text.hpp"
 #include "sources/registry.hpp"
 #include "validate/validation.hpp"
 
@@ -152,7 +152,7 @@ std::string table(std::span<const Check> checks) {
         conclusions += conclusion(way, checks.first(size));
         checks = checks.subspan(size);
     }
-    return (aligned(rows, "lrrrrrll") + '\n' + conclusions).substr(1);
+    return (report::aligned(rows, "lrrrrrll") + '\n' + conclusions).substr(1);
 }
 
 validate::Plan plan_for(const ValidateOptions& options) {

@@ -267,7 +267,9 @@ Result EventSet::result(std::size_t index, const Samples& now) const {
     reading.incomplete = missed != nullptr;
     if (missed != nullptr) reading.missed = missed->text();
     result.running_ns = value.running_ns;
-    result.instant = definition.under(chosen_).is_instant();
+    const Recipe& recipe = definition.under(chosen_);
+    result.instant =
+        recipe.is_instant() || (!recipe.counters.empty() && recipe.counters[0].event.real);
     return result;
 }
 

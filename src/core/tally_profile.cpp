@@ -53,11 +53,11 @@ SetProfile Tally::take_profile() {
         for (std::size_t event = 0; event < slots_.size(); ++event) {
             Weights weights = weights_of(slots_[event], part);
             if (weights.empty()) continue;
-            // A sum of estimates is as uncertain as the term with the fewest samples.
-            std::uint64_t fewest = UINT64_MAX;
+            std::uint64_t taken = 0;
             for (std::size_t term = 0; term < profile.samples.size(); ++term)
-                if (weights[term] != 0) fewest = std::min(fewest, profile.samples[term]);
-            if (!profile.samples.empty()) samples.push_back(fewest);
+                taken += weights[term] != 0 ? profile.samples[term] : 0;
+            if (!profile.samples.empty() && taken == 0) continue;
+            if (taken != 0) samples.push_back(taken);
             set.events.push_back(event);
             events.push_back(std::move(weights));
         }

@@ -8,6 +8,7 @@ add_library(
     file/context.cpp
     file/journal.cpp
     file/read_json.cpp
+    file/source_text.cpp
     file/storage.cpp
     file/write_json.cpp
     json_string.cpp)
@@ -15,11 +16,35 @@ target_link_libraries(tallis_result PUBLIC tallis_core PRIVATE nlohmann_json::nl
 
 add_library(
     tallis_report STATIC
+    aligned.cpp
+    compare/comparison.cpp
+    compare/comparison_text.cpp
+    compare/limits.cpp
+    estimate.cpp
     metric_groups.cpp
     metric_rows.cpp
     perf_formats.cpp
     summary.cpp
-    table.cpp)
+    table.cpp
+    text.cpp
+    views/bencher_view.cpp
+    views/callgrind_view.cpp
+    views/csv_view.cpp
+    views/html_view.cpp
+    views/labels.cpp
+    views/perfetto_view.cpp
+    views/source_view.cpp
+    views/stacks.cpp
+    views/sums.cpp
+    views/table_view.cpp)
 tallis_embed(tallis_report groups.inc data/groups/*.txt)
+find_file(TALLIS_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
+          DOC "Chart.js 3, as Debian's libjs-chart.js has it")
+tallis_embed(tallis_report chart_js.inc ${TALLIS_CHART_JS})
+tallis_embed(tallis_report chart_licence.inc src/report/page/chart.js.licence)
+foreach(kind html css js)
+    tallis_embed(tallis_report page_${kind}.inc src/report/page/*.${kind})
+endforeach()
+set_source_files_properties(views/html_view.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 # Without fmt's shared library, the command needs no shared C++ runtime either.
 target_link_libraries(tallis_report PUBLIC tallis_result fmt::fmt-header-only)

@@ -14,8 +14,6 @@ std::string table(const Summary& summary);
 std::string separated_values(const Summary& summary, std::string_view separator);
 std::string json_lines(const Summary& summary);
 
-// With a comma between each three digits before the point.
-std::string with_thousands(std::string number);
 // In seconds, with all nine decimals.
 std::string time_stamp(std::chrono::nanoseconds time);
 

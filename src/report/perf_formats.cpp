@@ -4,6 +4,7 @@
 
 #include "report/formats.hpp"
 #include "report/json_string.hpp"
+#include "report/text.hpp"
 
 namespace tallis::report {
 namespace {
@@ -14,17 +15,6 @@ std::string_view thread_label(const Row& row) {
 
 double percent_running(const Row& row) {
     return 100 * static_cast<double>(row.coverage.value());
-}
-
-// A program names its own threads, so the name must neither split a line nor run in a spreadsheet.
-std::string text_field(std::string_view text, std::string_view separator) {
-    std::string field = core::printable(text);
-    if (field.find_first_of("=+-@") == 0) field.insert(0, "'");
-    if (field.find(separator) == std::string::npos && field.find('"') == std::string::npos)
-        return field;
-    std::string quoted{'"'};
-    for (const char letter : field) quoted.append(letter == '"' ? 2 : 1, letter);
-    return quoted + '"';
 }
 
 std::string leading_fields(const Summary& summary, const Label& label, std::string_view separator) {

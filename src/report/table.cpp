@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "report/formats.hpp"
+#include "report/text.hpp"
 
 namespace tallis::report {
 namespace {
@@ -52,13 +53,6 @@ std::string line_of(std::string_view value, std::string_view unit, std::string_v
 }
 
 }  // namespace
-
-std::string with_thousands(std::string number) {
-    const std::size_t first_digit = number.starts_with('-') ? 1 : 0;
-    for (std::size_t at = std::min(number.find('.'), number.size()); at > first_digit + 3;)
-        number.insert(at -= 3, ",");
-    return number;
-}
 
 std::string table(const Summary& summary) {
     std::size_t width = std::string_view{"context-switches"}.size();

@@ -25,6 +25,8 @@ add_library(
     perf/pmus.cpp
     perf/portable_events.cpp
     perf/processor.cpp
+    perf/sample_log.cpp
+    perf/sampler.cpp
     perf/sysfs_events.cpp
     perf/vendor_tables.cpp
     registry.cpp

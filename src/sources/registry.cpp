@@ -1,7 +1,9 @@
 #include "sources/registry.hpp"
 
+#include "models/geometry_text.hpp"
 #include "sources/appio/appio_source.hpp"
 #include "sources/exact/exact_source.hpp"
+#include "sources/exact/modelling.hpp"
 #include "sources/perf/perf_source.hpp"
 #include "sources/sde/sde_source.hpp"
 #include "sources/system/system_source.hpp"
@@ -26,6 +28,14 @@ const core::Catalogue& catalogue() {
         new SdeSource,
     }};
     return built_in;
+}
+
+std::string model_of(const core::EventSet& events) {
+    for (const core::Result& result : events.results()) {
+        if (!result.refusal && result.reading.origin == Origin::modelled)
+            return models::to_text(exact::geometry_for(events.options().target));
+    }
+    return "";
 }
 
 }  // namespace tallis::sources

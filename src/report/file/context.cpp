@@ -79,6 +79,7 @@ Event label_of(const core::Result& result) {
             .note = result.refusal ? result.refusal->text() : reading.missed,
             .origin = reading.origin,
             .perturbed = reading.perturbed,
+            .instant = result.instant,
             .coverage = reading.coverage};
 }
 

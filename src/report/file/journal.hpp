@@ -13,6 +13,8 @@
 
 namespace tallis::report {
 
+// What regions count.
+inline constexpr const char* events_variable = "TALLIS_EVENTS";
 // Names a folder. If set, each process leaves its journal there, and writes no result of its own.
 inline constexpr const char* journals_variable = "TALLIS_JOURNALS";
 

@@ -41,6 +41,7 @@ struct Event {
     std::string note;  // unless counted: the cause and the fix
     Origin origin = Origin::exact;
     bool perturbed = false;
+    bool instant = false;  // its values are levels, and not counts
     double coverage = 1;
     std::vector<std::int64_t> totals;  // one for each run; none among the regions' events
 

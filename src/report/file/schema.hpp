@@ -42,7 +42,7 @@ inline constexpr bool is_table = false;
 // NOLINTEND(bugprone-macro-parentheses)
 
 OBJECT(Event, FIELD(name), FIELD(unit), FIELD(state), FIELD(note), FIELD(origin), FIELD(perturbed),
-       FIELD(coverage), FIELD(totals));
+       FIELD(instant), FIELD(coverage), FIELD(totals));
 OBJECT(Machine, FIELD(host), FIELD(processor), FIELD(architecture), FIELD(kernel), FIELD(cpus),
        FIELD(cpu_level));
 OBJECT(Stable, FIELD(cpu_level), FIELD(seed));

@@ -38,6 +38,8 @@ void PerfSession::prepare() {
 }
 
 void PerfSession::begin_period() {
+    if (target_.command && target_.command->profile != core::ProfileKind::none)
+        sampler_ = std::make_unique<Sampler>(events_, *target_.command);
     // A new event is the one sure way to have a whole period before the first overflow.
     if (opener_ != core::this_thread() || inherits(target_) || !callbacks_.empty()) open();
     generation_ = core::fork_generation();
@@ -51,6 +53,11 @@ void PerfSession::begin_period() {
                       "do not close descriptors that the program did not open"}
             .raise();
     }
+}
+
+std::optional<core::Profile> PerfSession::take_profile() {
+    const std::unique_ptr<Sampler> sampler = std::move(sampler_);
+    return sampler ? std::optional{sampler->take_profile()} : std::nullopt;
 }
 
 core::FastReader* PerfSession::fast_reader() {
@@ -81,6 +88,7 @@ bool PerfSession::read_fast(std::int64_t* values, const std::uint64_t* biases) n
 void PerfSession::end_period() noexcept {
     fast_thread_ = nobody;
     subscription_.reset();
+    if (sampler_) sampler_->stop();
     // A forked child shares these events with its parent, who may still be counting.
     if (generation_ == core::fork_generation()) {
         for (const Group& group : groups_)

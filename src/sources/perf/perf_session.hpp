@@ -10,6 +10,7 @@
 #include "sources/perf/group.hpp"
 #include "sources/perf/overflow.hpp"
 #include "sources/perf/plan.hpp"
+#include "sources/perf/sampler.hpp"
 
 namespace tallis::sources::perf {
 
@@ -24,6 +25,7 @@ public:
     void call_every(std::size_t event, std::uint64_t period,
                     const core::OverflowCallback& callback) override;
     core::FastReader* fast_reader() override;
+    std::optional<core::Profile> take_profile() override;
 
 private:
     struct PagedCounter {
@@ -47,6 +49,7 @@ private:
     core::Target target_;
     std::vector<GroupPlan> plans_;
     std::vector<Group> groups_;
+    std::unique_ptr<Sampler> sampler_;
     core::ThreadSerial opener_ = core::ThreadSerial::none;
     core::ForkGeneration generation_{};
 

@@ -1,8 +1,8 @@
-#include "cli/aligned.hpp"
+#include "report/aligned.hpp"
 
 #include <algorithm>
 
-namespace tallis::cli {
+namespace tallis::report {
 
 std::string aligned(std::span<const std::vector<std::string>> rows, std::string_view sides) {
     std::vector<std::size_t> widths(sides.size());
@@ -23,4 +23,4 @@ std::string aligned(std::span<const std::vector<std::string>> rows, std::string_
     return text;
 }
 
-}  // namespace tallis::cli
+}  // namespace tallis::report

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace tallis::cli {
+namespace tallis::report {
 
 // `sides` has an `l` or an `r` for each column. A row of one cell is a line that stands apart.
 std::string aligned(std::span<const std::vector<std::string>> rows, std::string_view sides);
 
-}  // namespace tallis::cli
+}  // namespace tallis::report

@@ -1,0 +1,41 @@
+// The words that views put beside a recording's numbers.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/file/recording.hpp"
+
+namespace tallis::report {
+
+inline constexpr const char* smaller_calls = "[smaller calls]";
+
+// What was counted: the command, as one line.
+std::string title_of(const Recording& recording);
+// When, where and how, as one line.
+std::string setting_of(const Recording& recording);
+// The runs' times on the wall clock.
+Event elapsed_of(const Recording& recording);
+// Its own notes, how its runs ended, and why any event has no complete count.
+std::vector<std::string> notes_on(const Recording& recording);
+
+// Its origin and its marks.
+std::string label_of(const Event& event);
+std::string label_of(const Recording& recording, std::size_t profile_column);
+std::string thread_of(const Region& region);
+const std::string& name_of(const Frame& frame, const Profile& profile);
+std::string file_name(const std::string& path);
+
+// Those of the profile's columns.
+std::vector<Event> profiled_events(const Recording& recording);
+// The one of that name, or else the first that was counted. Throws Error.
+std::size_t column_of(std::span<const Event> events, const std::optional<std::string>& name);
+
+// These throw Error, with the cause and the fix.
+const Profile& require_profile(const Recording& recording);
+void require_counted(const Event& event);
+
+}  // namespace tallis::report
