@@ -19,3 +19,18 @@ endforeach()
 
 add_subdirectory(papi)
 add_subdirectory(io)
+
+add_executable(bench_regions regions.cpp)
+target_compile_options(bench_regions PRIVATE -O2)
+target_link_libraries(bench_regions PRIVATE tallis::tallis tallis_options)
+set(counting ${CMAKE_COMMAND} -E env TALLIS_METHOD=exact TALLIS_OUTPUT=/dev/null)
+add_custom_target(
+    bench_profiles
+    COMMAND bench_regions
+    COMMAND ${counting} TALLIS_EVENTS=instructions $<TARGET_FILE:bench_regions>
+    COMMAND ${counting} TALLIS_EVENTS=instructions,branches,loads,stores $<TARGET_FILE:bench_regions>
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/profiles.py --tallis $<TARGET_FILE:tallis_command>
+            --folder ${CMAKE_CURRENT_BINARY_DIR}
+    USES_TERMINAL)
+add_dependencies(bench_profiles bench_fib bench_matmul bench_mix)
+add_dependencies(bench bench_profiles)

@@ -61,7 +61,7 @@ ThreadRegions::Node* ThreadRegions::innermost() const {
 ThreadRegions::Name& ThreadRegions::name_for(const char* text) {
     constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
     Name*& recent = recent_[reinterpret_cast<std::uintptr_t>(text) * golden_ratio >> 58U];
-    if (recent != nullptr && (recent->text.c_str() == text || recent->text == text)) return *recent;
+    if (recent != nullptr && recent->is(text)) return *recent;
     const std::string_view view{text, strnlen(text, longest_region_name + 1)};
     if (view.size() > longest_region_name) {
         core::Refusal{Status::invalid,
@@ -143,10 +143,12 @@ const char* ThreadRegions::begin(const char* name) {
 }
 
 bool ThreadRegions::end(const char* name) {
-    const bool is_last = stack_->open().size() == 1 && stack_->open()[0].name == name;
-    if (is_last && rests_between_regions_) set_->stop();
+    const Node* const inner = innermost();
+    const bool is_innermost = inner != nullptr && inner->name->is(name);
+    if (is_innermost && rests_between_regions_ && stack_->open().size() == 1) set_->stop();
     take_reading();
-    const core::Visit* visit = stack_->end(name, last_);
+    const core::Visit* visit =
+        is_innermost ? &stack_->end_innermost(last_) : stack_->end(name, last_);
     if (visit == nullptr) return false;
 
     const Node& node = *static_cast<Node*>(visit->owner);

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <optional>
@@ -51,6 +52,10 @@ private:
         std::map<const Node*, Node> by_parent;
         Node* latest = nullptr;  // while any is open, that one
         std::size_t depth = 0;   // of its open visits
+
+        [[nodiscard]] bool is(const char* other) const {
+            return text.c_str() == other || std::strcmp(text.c_str(), other) == 0;
+        }
     };
 
     Name& name_for(const char* text);

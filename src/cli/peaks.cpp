@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <ctime>
-#include <memory>
 #include <span>
 #include <utility>
 
@@ -18,7 +18,7 @@ constexpr std::size_t rounds = 100'000;
 constexpr std::size_t unrolled = 8;
 
 struct alignas(64) Block {
-    std::array<double, 8 * unrolled> values;
+    std::array<std::uint64_t, 8 * unrolled> values;
 };
 
 template <typename Number, std::size_t Bytes>
@@ -39,27 +39,24 @@ template <typename Number, std::size_t Bytes, std::size_t... Chain>
     return operations;
 }
 
-template <typename Lanes>
-[[gnu::always_inline]] inline void add_to(volatile Lanes& sum, const volatile Lanes& more) {
-    sum = sum + more;
-}
-
 // Loads alone, or two for each store: processors differ in which is faster.
 template <std::size_t Bytes, std::size_t... Step>
 [[gnu::always_inline]] inline double stream(std::span<Block> memory, bool stores,
                                             std::index_sequence<Step...>) {
-    auto* vectors = reinterpret_cast<volatile Vector<double, Bytes>*>(memory.data());
+    using Lanes = Vector<std::uint64_t, Bytes>;
+    Lanes* const vectors = reinterpret_cast<Lanes*>(memory.data());
     const std::size_t size = memory.size_bytes() / Bytes;
     const std::size_t passes = 1 + (std::size_t{8} << 20U) / memory.size_bytes();
+    Lanes sums[unrolled]{};  // NOLINT(modernize-avoid-c-arrays)
     for (std::size_t pass = 0; pass < passes; ++pass) {
-        if (stores) {
-            for (std::size_t next = 0; next < size / 2; next += unrolled)
-                (add_to(vectors[next + Step], vectors[size / 2 + next + Step]), ...);
-        } else {
-            for (std::size_t next = 0; next < size; next += unrolled)
-                (void(+vectors[next + Step]), ...);
-        }
+        for (std::size_t next = 0; stores && next < size / 2; next += unrolled)
+            ((vectors[next + Step] += vectors[size / 2 + next + Step]), ...);
+        for (std::size_t next = 0; !stores && next < size; next += unrolled)
+            ((sums[Step] += vectors[next + Step]), ...);
+        // The compiler must not merge passes.
+        std::atomic_signal_fence(std::memory_order_seq_cst);
     }
+    vectors[0] += (sums[Step] + ...);
     return static_cast<double>(passes * memory.size_bytes()) * (stores ? 1.5 : 1);
 }
 

@@ -58,8 +58,8 @@ int rank_of(const GElf_Sym& symbol, std::string_view name) {
         static_cast<int>(std::min<std::size_t>(name.find_first_not_of('_'), 9));
     const bool is_old_version =
         name.find('@') != std::string_view::npos && name.find("@@") == std::string_view::npos;
-    return (symbol.st_size == 0 ? 100 : 0) + (is_old_version ? 40 : 0) +
-           (GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? 20 : 0) + underscores;
+    return (is_old_version ? 40 : 0) + (GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? 20 : 0) +
+           underscores;
 }
 
 void add_symbols(const Section& section, std::span<const Section> sections, SymbolTable& table) {
@@ -69,18 +69,16 @@ void add_symbols(const Section& section, std::span<const Section> sections, Symb
         const int type = GELF_ST_TYPE(symbol.st_info);
         if (symbol.st_shndx >= sections.size()) continue;
         const GElf_Shdr& home = sections[symbol.st_shndx].header;
-        // Assembly often gives a function no type or size.
-        const bool is_label = type == STT_NOTYPE && GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
+        const std::string_view name = section.name_of(symbol);
+        // Assembly often gives a function no type or size. Arm marks its code with `$x`.
+        const bool is_label = type == STT_NOTYPE && !name.empty() && !name.starts_with('$');
         if ((home.sh_flags & SHF_EXECINSTR) == 0 ||
             !(type == STT_FUNC || type == STT_GNU_IFUNC || is_label))
             continue;
-        const std::string_view name = section.name_of(symbol);
-        // In a stripped file, the next function may have no symbol to end this one.
-        if (symbol.st_size == 0 && section.header.sh_type == SHT_DYNSYM) continue;
         table.add(
             {symbol.st_value,
              symbol.st_size != 0 ? symbol.st_value + symbol.st_size : home.sh_addr + home.sh_size,
-             name.substr(0, name.find('@')), rank_of(symbol, name)});
+             name.substr(0, name.find('@')), symbol.st_size != 0, rank_of(symbol, name)});
     }
 }
 
@@ -124,7 +122,7 @@ void add_stubs(std::span<const Section> sections, SymbolTable& table) {
                 const auto found = imports.find(begin + end + static_cast<std::uint64_t>(distance));
                 if (found != imports.end()) name = table.keep(std::string{found->second} + "@plt");
             }
-            table.add({begin, begin + stub.size(), name});
+            table.add({begin, begin + stub.size(), name, true});
         }
     }
 }

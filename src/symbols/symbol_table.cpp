@@ -29,14 +29,16 @@ std::optional<std::uint64_t> take_hexadecimal(std::string_view& line) {
 void SymbolTable::sort() {
     std::ranges::sort(symbols_, [](const Symbol& left, const Symbol& right) {
         if (left.begin != right.begin) return left.begin < right.begin;
-        return std::tuple{left.name.empty(), left.rank, left.name.size(), left.name} <
-               std::tuple{right.name.empty(), right.rank, right.name.size(), right.name};
+        const auto order = [](const Symbol& one) {
+            return std::tuple{!one.is_sized, one.name.empty(), one.rank, one.name.size(), one.name};
+        };
+        return order(left) < order(right);
     });
     std::vector<Symbol> apart;
     for (const Symbol& symbol : symbols_) {
         if (!apart.empty() && symbol.begin < apart.back().end) {
             Symbol& last = apart.back();
-            if (symbol.begin == last.begin || (symbol.name.empty() && !last.name.empty())) continue;
+            if (symbol.begin == last.begin || (last.is_sized && !symbol.is_sized)) continue;
             last.end = symbol.begin;
         }
         apart.push_back(symbol);

@@ -13,6 +13,7 @@ struct Symbol {
     std::uint64_t begin = 0;
     std::uint64_t end = 0;
     std::string_view name;  // mangled; empty if only its bounds are known
+    bool is_sized = false;  // if not, it yields to one that is, and ends where the next begins
     int rank = 0;           // of several at one address, the lowest names it
 
     [[nodiscard]] bool holds(std::uint64_t address) const { return address - begin < end - begin; }
@@ -24,8 +25,7 @@ public:
     void add(const Symbol& symbol) { symbols_.push_back(symbol); }
     std::string_view keep(std::string name) { return kept_.emplace_back(std::move(name)); }
 
-    // After the last addition. A symbol without a name yields to any that holds it, and ends where
-    // the next begins.
+    // After the last addition.
     void sort();
 
     [[nodiscard]] const std::vector<Symbol>& symbols() const { return symbols_; }

@@ -105,7 +105,9 @@ Json parse(std::string_view text, std::string_view name) {
         return Json::parse(text);
     } catch (const Json::exception& error) {
         const auto* syntax = dynamic_cast<const Json::parse_error*>(&error);
-        if (text.find(schema::format_name) == std::string_view::npos) raise_foreign(name, text);
+        const bool is_ours = text.find(schema::format_name) != std::string_view::npos ||
+                             (!text.empty() && to_json({}).starts_with(text));
+        if (!is_ours) raise_foreign(name, text);
         if (syntax == nullptr) raise_damaged(name, "it holds a number that is out of range");
         if (syntax->byte <= text.size())
             raise_damaged(name, "it is not JSON from byte " + std::to_string(syntax->byte) + " on");

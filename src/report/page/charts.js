@@ -86,7 +86,7 @@ function showRoofline({ operations, bytes, kernels }) {
   const [top, fastest, slowest] = [Math.max(...giga(operations)), Math.max(...giga(bytes)), Math.min(...giga(bytes))];
   const decade = (round, value) => 10 ** round(Math.log10(value));
   const left = decade(Math.floor, Math.min(0.01, ...points.map((point) => point.x / 2)));
-  const right = decade(Math.ceil, Math.max(3 * top / slowest, ...points.map((point) => 2 * point.x)));
+  const right = decade(Math.ceil, Math.max(3 * top / slowest, ...points.map((point) => Math.min(2 * point.x, 1000))));
   const roof = (label, data) =>
     ({ label, data, showLine: true, pointRadius: 0, pointHitRadius: 0, borderWidth: 1.5, borderColor: "#8892a0" });
   const roofs = [
@@ -96,15 +96,17 @@ function showRoofline({ operations, bytes, kernels }) {
       [{ x: rate / fastest, y: rate }, { x: right, y: rate }])),
   ];
   const shapes = { program: "rectRot", region: "triangle", function: "circle" };
+  // Far to the right only the flat roofs matter, so such a point is drawn at the edge.
   const marks = [...points].sort((first, second) => second.native_ns - first.native_ns).map((point, index) => ({
-    label: shortName(point.name), data: [point], pointStyle: shapes[point.kind], pointRadius: 7,
+    label: shortName(point.name), data: [{ ...point, x: Math.min(point.x, right), intensity: point.x }], clip: false,
+    pointStyle: shapes[point.kind], pointRadius: 7,
     pointHoverRadius: 9, backgroundColor: `${palette[index % palette.length]}cc`,
   }));
   const axis = (title, range) => ({
     type: "logarithmic", title: axisTitle(title), ...range,
     ticks: { callback: (value) => (Math.abs(Math.log10(value) - Math.round(Math.log10(value))) < 1e-9 ? rounded(value) : null) },
   });
-  const label = ({ raw, dataset }) => `${dataset.label}: ${rounded(raw.y)} GFLOP/s at ${rounded(raw.x)} FLOP/byte`;
+  const label = ({ raw, dataset }) => `${dataset.label}: ${rounded(raw.y)} GFLOP/s at ${rounded(raw.intensity)} FLOP/byte`;
   chartIn(find("#roofline canvas"), [...marks, ...roofs], {
     scales: {
       x: axis("FLOP/byte", { min: left, max: right }),

@@ -33,16 +33,16 @@ class Flame {
     this.zoom(this.focus.total > 0 ? this.focus : this.root);
   }
 
-  describe(node) {
+  describe(node, name = shortName(node.name)) {
     const part = (count) => `${amount(count, this.event.unit)} (${percent(count / this.root.total)})`;
     const calls = node.calls ? `, ${grouped(node.calls)} call${node.calls > 1 ? "s" : ""}` : "";
-    return `${node.name}: ${part(node.total)}, self ${part(node.own)}${calls}`;
+    return `${name}: ${part(node.total)}, self ${part(node.own)}${calls}`;
   }
 
   box(node, left, width) {
     const tell = () => { find("#flame-detail").textContent = this.describe(node); };
     const box = element("button", {
-      type: "button", title: this.describe(node), onmouseenter: tell, onfocus: tell,
+      type: "button", title: this.describe(node, node.name), onmouseenter: tell, onfocus: tell,
       onclick: () => this.zoom(node).focus(),
     }, width > 0.02 ? shortName(node.name) : "");
     const variety = sum([...node.name.slice(0, 64)].map((letter) => letter.codePointAt(0))) % 17;

@@ -55,9 +55,9 @@ class ProfilePart {
     const owner = (row) => (row.inlined ? `${row.inlined} in ` : "") + this.functions[row.function].name;
     const hasText = this.lines.some((row) => row.text);
     return [
-      ...this.countColumns("self", (row) => row.self), ...this.otherColumns(), this.placeColumn("line"),
+      this.placeColumn("line"),
       ...(hasText ? [{ title: "source", value: (row) => row.text, tip: (row) => row.text, kind: "code wide" }] : []),
-      nameColumn("function", owner),
+      nameColumn("function", owner), ...this.countColumns("self", (row) => row.self), ...this.otherColumns(),
     ];
   }
 
@@ -66,14 +66,14 @@ class ProfilePart {
   }
 
   detailOf({ index, name }) {
-    const part = (title, rows, columns) => (rows.length === 0 ? []
-      : [element("h3", {}, title), grid(rows, columns, { order: { title: columns[0].title, down: true }, page: 6 })]);
+    const part = (title, rows, columns, by) => (rows.length === 0 ? []
+      : [element("h3", {}, title), grid(rows, columns, { order: { title: by, down: true }, page: 6 })]);
     const calls = (title, own, other) => part(title, this.calls.filter((row) => row[own] === index), [
-      ...this.countColumns("total", (row) => row.total), ...this.callsColumns(), this.placeColumn("line"),
-      nameColumn(other, (row) => this.functions[row[other]].name)]);
+      nameColumn(other, (row) => this.functions[row[other]].name), this.placeColumn("line"),
+      ...this.countColumns("total", (row) => row.total), ...this.callsColumns()], "total");
     return [
       element("p", { className: "code" }, name),
-      ...part("Hottest lines", this.lines.filter((row) => row.function === index), this.lineColumns()),
+      ...part("Hottest lines", this.lines.filter((row) => row.function === index), this.lineColumns(), "self"),
       ...calls("Called by", "callee", "caller"), ...calls("Calls", "caller", "callee"),
     ];
   }
@@ -87,10 +87,11 @@ class ProfilePart {
     const object = (row) => this.profile.objects[row.object];
     fill("functions", `${caption} Choose a row for its lines and calls.`,
       grid(this.functions.filter((row) => matches(row.name)), [
+        nameColumn("function", (row) => row.name),
+        { title: "object", value: (row) => fileName(object(row)), tip: object, kind: "quiet" },
         ...this.countColumns("self", (row) => row.self),
         ...(this.calls.length > 0 ? this.countColumns("total", (row) => row.total) : []),
-        ...this.callsColumns(), ...this.otherColumns(), nameColumn("function", (row) => row.name),
-        { title: "object", value: (row) => fileName(object(row)), tip: object, kind: "quiet" },
+        ...this.callsColumns(), ...this.otherColumns(),
       ], { order: this.orders.functions, detail: (row) => this.detailOf(row) }));
     const isWanted = (row) => row.self[column] > 0 &&
       [this.functions[row.function].name, row.inlined, this.profile.sources.path[row.source]].some(matches);
@@ -126,10 +127,10 @@ class RegionPart {
     const threads = (row) => (Number.isNaN(Number(row.threads)) ? row.threads : Number(row.threads));
     fill("regions", `${event.name} (${event.label}). The minimum and the maximum are of one call.`,
       grid(this.rows.filter((row) => matches(row.path)), [
+        { ...nameColumn("region", (row) => row.path), text: (row) => row.path + row.mark },
         counts("inclusive"), shareColumn("inclusive %", (row) => row.inclusive[column], whole), counts("exclusive"),
         numberColumn("calls", (row) => row.calls), perCall(counts("minimum")), perCall(counts("maximum")),
         { title: "threads", value: threads, kind: "number" },
-        { ...nameColumn("region", (row) => row.path), text: (row) => row.path + row.mark },
       ], { order: this.order, page: 25 }));
   }
 }

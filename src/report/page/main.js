@@ -12,7 +12,7 @@ function showSummary({ title, setting, notes, labels, result }) {
     const value = label === "not supported" ? "—" : amount(sum(totals) / totals.length, unit);
     const className = /incomplete|perturbed|not supported|modelled/.test(label) ? "marked" : label === "exact" ? "exact" : "";
     find("#cards").append(element("div", { className: "card" }, element("span", {}, name),
-      element("strong", {}, unit && unit !== "ns" ? `${value} ${unit}` : value),
+      element("strong", {}, unit === "ns" || name.includes(unit) ? value : `${value} ${unit}`),
       element("small", { className }, label + runs)));
   };
   result.events.forEach((event, index) => card(event.name, event.unit, event.totals, labels[index]));

@@ -225,7 +225,7 @@ private:
     [[nodiscard]] Cells header(const char* first) const {
         Cells cells;
         for (std::size_t other = 0; other < events_.size(); ++other) {
-            if (other == column_) continue;
+            if (other == column_ || options_.event) continue;
             const std::string label = label_of(recording_, other);
             cells.push_back(core::printable(events_[other].name) +
                             (label == label_of(recording_, column_) ? "" : " (" + label + ')'));
@@ -240,7 +240,7 @@ private:
         Cells cells;
         add_share(cells, row);
         for (std::size_t other = 0; other < row.size(); ++other)
-            if (other != column_) cells.push_back(with_thousands(row[other]));
+            if (other != column_ && !options_.event) cells.push_back(with_thousands(row[other]));
         return cells;
     }
 
