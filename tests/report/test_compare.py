@@ -83,7 +83,7 @@ def test_different_geometries_are_refused():
 
 def test_another_cpu_level_is_flagged(recorded):
     text = compare(recorded, changed(recorded, lambda result: result["stable"].update(cpu_level=2)))
-    assert "Warning: the CPU level differs (x86-64-v3, then x86-64-v2)" in text
+    assert "Warning: the CPU level differs (x86-64-v3, then v2)" in text
 
 
 def test_an_incomplete_count_fails_a_limit(recorded):

@@ -22,8 +22,8 @@ def can_sample():
         pytest.skip(finished.stderr)
 
 
-def total(result):
-    return result["events"][0]["totals"][0]
+def total(result, event=0):
+    return result["events"][event]["totals"][0]
 
 
 def calls_of(result):
@@ -106,7 +106,7 @@ def test_samples_follow_children_and_their_calls(shop, can_sample):
     found = functions(result)
     assert max(found, key=lambda name: found[name]["self"][0]) == CHECKSUM
     assert 0.5 < sum(row["self"][0] for row in found.values()) / total(result) < 1.1
-    assert sum(row["self"][1] for row in found.values()) == result["events"][1]["totals"][0]
+    assert sum(faults for _, faults in result["profile"]["functions"]["self"]) == total(result, 1)
     # A function that calls none may keep no frame, which hides its caller but not that one's.
     assert sum(row["total"][0] for row in rows(result["profile"]["calls"])) > found[CHECKSUM]["self"][0]
     assert "(sampled)" in tallis("report").stdout
