@@ -29,6 +29,11 @@ read -ra flags <<< "$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags 
 cc -std=c99 -Wall -Wextra -Wpedantic -Werror "$source_folder/examples/region.c" "${flags[@]}" -o from_c
 ./from_c | grep -E '^[1-9][0-9]* instructions'
 
+read -ra flags <<< "$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs tallis-likwid)"
+cc -std=c99 -Wall -Wextra -Wpedantic -Werror -x c - "${flags[@]}" -o marked <<< '#include <likwid.h>
+int main(void) { LIKWID_MARKER_START("work"); LIKWID_MARKER_STOP("work"); return 0; }'
+"$prefix/bin/tallis" stat --regions ./marked 2>&1 | grep ' work$'
+
 cmake -S "$source_folder/examples" -B examples -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build examples --target example_region
 examples/example_region | grep -E '^instructions [1-9]'

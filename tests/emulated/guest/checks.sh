@@ -157,3 +157,18 @@ read_cost() {
         exit !($3 > 0 && $3 < $1 && 2 * $4 <= $2)
     }'
 }
+
+# Twelve events take turns on six counters. The guest has no libdw, so a program is one function.
+# shellcheck disable=SC2016
+profiles() {
+    tallis record -e instructions spin 400000000
+    shows 'no names without libdw' tallis report
+    tallis report -f csv --by functions | tee lines
+    awk -F, '$2 == "[spin]" && $9 == "sampled" && $10 > 380e6 && $10 < 420e6 { found = 1 }
+        END { exit !found }' lines
+
+    local three='{r08,inst_retired,instructions}'
+    tallis record --flat -F 100 -I 100 -e "$three,$three,$three,$three" spin 900000000
+    tallis report -f csv --by timeline | awk -F, '$1 == "interval" && $2 < 1.5' | tee lines
+    awk -F, '$9 !~ /scaled/ || $11 < 40e6 || $11 > 55e6 { bad = 1 } END { exit bad || NR < 120 }' lines
+}
