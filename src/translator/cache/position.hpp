@@ -14,10 +14,10 @@ enum class Stage : std::uint8_t {
     base_spilled,     // one register is ours, as when it stands in for RIP
     scratch_spilled,  //
     called,           // our return address is on the stack
-    called_spilled,   // both of the last two
 
     // Past the point of no return: the program's PC is in r11, and scratch is spilled.
     transferring,
+    calling,          // our return address is on the stack, and the position's PC belongs there
     landing_pushed,   // a landing has taken the place of the popped return address
     landing_popped,   // and is still there, below the stack pointer
     searching,        // rax is spilled too

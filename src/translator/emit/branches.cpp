@@ -200,7 +200,11 @@ void FragmentBuilder::emit_call_body(const CallBody& body) {
     out_.aim(body.displacement, out_.here());
     Position& position = out_.position();
     position = body.position;
-    out_.mark(is_indirect ? Stage::called_spilled : Stage::called);
+    if (is_indirect) {
+        position.pc = call.next();
+        position.pending += call.weights;
+    }
+    out_.mark(is_indirect ? Stage::calling : Stage::called);
 
     const std::uint64_t return_address = value_of(call.next());
     if (fits_32_bits(return_address)) {
@@ -215,6 +219,7 @@ void FragmentBuilder::emit_call_body(const CallBody& body) {
         out_.push(qword[rip + pointer_to<const void>(cache_.constant({&word, 1}))]);
     }
     if (is_indirect) {
+        position = body.position;
         end_transfer(call);
         return;
     }

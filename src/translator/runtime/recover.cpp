@@ -25,8 +25,13 @@ void recover_general_registers(Thread& thread, const Position& position) {
             context[Register::rsp] += 8;
             return;
 
-        case Stage::called_spilled: context[Register::rsp] += 8; break;
         case Stage::scratch_spilled: break;
+
+        // It cannot be undone, since the target may have come from the slot that it has written.
+        case Stage::calling:
+            *pointer_to<Address>(context.stack()) = position.pc;
+            thread.last_target = context.pc = Address{context[Register::r11]};
+            break;
 
         case Stage::landing_pushed: context[Register::rsp] += 8; [[fallthrough]];
         case Stage::landing_popped:

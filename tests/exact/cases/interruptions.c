@@ -223,3 +223,24 @@ CASE(a_storm_hits_threads_and_children_as_they_start_and_end) {
     }
     set_timer(0, 0);
 }
+
+// The call overwrites its own operand, so it cannot be run a second time.
+CASE(a_call_through_its_return_slot_is_interrupted) {
+    handle(SIGALRM, count_call, 0);
+    set_timer(200, 200);
+    while (calls < 300) {
+        __asm__ volatile(
+            "lea -128(%%rsp), %%rsp\n"
+            "mov $1000, %%edx\n"
+            "1: lea 2f(%%rip), %%rax\n"
+            "mov %%rax, -8(%%rsp)\n"
+            "call *-8(%%rsp)\n"
+            "ud2\n"
+            "2: pop %%rax\n"
+            "dec %%edx\n"
+            "jnz 1b\n"
+            "lea 128(%%rsp), %%rsp" ::
+                : "rax", "rdx", "cc", "memory");
+    }
+    set_timer(0, 0);
+}
