@@ -1,15 +1,16 @@
 # The programs that overhead.py times. Fixed flags make every preset time the same code.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+set(places --tallis ${PROJECT_BINARY_DIR}/${TALLIS_BIN_DIR}/tallis --folder ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_target(
     bench
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/overhead.py
-            --tallis ${PROJECT_BINARY_DIR}/${TALLIS_BIN_DIR}/tallis
-            --folder ${CMAKE_CURRENT_BINARY_DIR}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/overhead.py ${places}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/models.py misses ${places}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/models.py cycles ${places}
     USES_TERMINAL)
 add_dependencies(bench tallis_command)
 
-foreach(program fib matmul mix)
+foreach(program clock fib matmul mix)
     add_executable(bench_${program} programs/${program}.cpp)
     set_target_properties(bench_${program} PROPERTIES OUTPUT_NAME ${program})
     target_compile_options(bench_${program} PRIVATE -O2 -fno-optimize-sibling-calls)

@@ -4,6 +4,7 @@
 import argparse
 import os
 import resource
+import shlex
 import statistics
 import subprocess
 import sys
@@ -21,7 +22,8 @@ MODELLED_EVENTS = "instructions,cache-misses,branch-misses"
 START_UP_ROUNDS = 10  # for each round of the long programs: one run is too short to time well
 
 # The same for every user: the distribution's own programs, and no seed drawn at random.
-ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0"}
+ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0",
+               "OPENBLAS_NUM_THREADS": "1"}
 
 Seconds = dict[str, float]  # by tool
 Clock = Callable[[], float]
@@ -41,14 +43,16 @@ class Tool:
 
 def known_tools(tallis: Path) -> dict[str, Tool]:
     stat = [str(tallis), "stat", "--method", "exact", "-x,", "-e"]
-    cachegrind = ["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
+    cachegrind = ["valgrind", "-q", "--tool=cachegrind", "--cachegrind-out-file=/dev/null",
+                  "--trace-children=yes"]
     return {
         NATIVE: Tool([]),
         "tallis": Tool([*stat, "instructions", "--"]),
         "tallis-avx": Tool([*stat, "instructions", "--"], {"TALLIS_SCHEME": "avx"}),
         "tallis-five": Tool([*stat, FIVE_EVENTS, "--"]),
         "tallis-models": Tool([*stat, MODELLED_EVENTS, "--model", "--"]),
-        "cachegrind": Tool(["valgrind", "-q", *cachegrind]),
+        "cachegrind": Tool([*cachegrind, "--cache-sim=no"]),
+        "cachegrind-models": Tool([*cachegrind, "--cache-sim=yes", "--branch-sim=yes"]),
     }
 
 
@@ -92,13 +96,9 @@ def print_row(title: str, cells: list[str]) -> None:
     print(f"| {title:<8} |", *(f"{cell:>11} |" for cell in cells), flush=True)
 
 
-def print_table(programs: dict[str, Workload], tools: dict[str, Tool], rounds: int) -> None:
-    print_row("program", list(tools))
-    print_row("---", ["---:"] * len(tools))
+def print_ratios(programs: dict[str, Workload], tools: dict[str, Tool], rounds: int) -> None:
     ratios: dict[str, list[float]] = {name: [] for name in tools if name != NATIVE}
     for program, workload in programs.items():
-        if program in (TWO_THREADS, START_UP):
-            continue
         times = best_times(workload, tools, rounds)
         for name, column in ratios.items():
             column.append(times[name] / times[NATIVE])
@@ -106,6 +106,9 @@ def print_table(programs: dict[str, Workload], tools: dict[str, Tool], rounds: i
     if any(ratios.values()):
         means = [f"{statistics.geometric_mean(column):.2f}" for column in ratios.values()]
         print_row("geomean", ["", *means])
+
+
+def print_others(programs: dict[str, Workload], tools: dict[str, Tool], rounds: int) -> None:
     if TWO_THREADS in programs:
         both = programs[TWO_THREADS]
         one, two = (
@@ -126,6 +129,11 @@ def pick(names: str | None, known: list[str]) -> list[str]:
     return picked
 
 
+def chosen_from(sets: list[dict[str, Workload]], names: str | None) -> list[dict[str, Workload]]:
+    picked = pick(names, [name for programs in sets for name in programs])
+    return [{name: programs[name] for name in programs if name in picked} for programs in sets]
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tallis", type=Path, required=True, help="the command to measure")
@@ -133,6 +141,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--programs", help="names, with commas between (default: all)")
     parser.add_argument("--tools", help="names, with commas between (default: all)")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each; the best counts")
+    parser.add_argument("--small", action="store_true", help="use a tenth of the input")
     parser.add_argument("--commands", action="store_true", help="print the commands; run nothing")
     options = parser.parse_args()
     if options.rounds < 1:
@@ -142,15 +151,20 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    programs = workloads.prepare(options.folder.resolve())
-    programs = {name: programs[name] for name in pick(options.programs, list(programs))}
+    folder = options.folder.resolve()
+    *sets, others = chosen_from([*workloads.prepare(folder, options.small), workloads.others(folder)],
+                                options.programs)
     tools = known_tools(options.tallis.resolve())
     tools = {name: tools[name] for name in [NATIVE, *pick(options.tools, list(tools))]}
     if options.commands:
-        for workload in programs.values():
-            print(*workload.command, "<", workload.stdin)
-    else:
-        print_table(programs, tools, options.rounds)
+        for workload in (one for programs in [*sets, others] for one in programs.values()):
+            print(shlex.join(workload.command), "<", workload.stdin)
+        return
+    print_row("program", list(tools))
+    print_row("---", ["---:"] * len(tools))
+    for programs in sets:
+        print_ratios(programs, tools, options.rounds)
+    print_others(others, tools, options.rounds)
 
 
 if __name__ == "__main__":

@@ -2,14 +2,19 @@
 
 import itertools
 import random
+import shlex
 import string
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent
+SCRIPTS = SOURCES / "scripts"
 START_UP = "true"
 TWO_THREADS = "threads"
+
+Scale = Callable[[int], int]
 
 
 @dataclass(frozen=True)
@@ -46,19 +51,53 @@ def compiler_workload(folder: Path) -> Workload:
     return Workload([compiler, *flags, str(source), "-o", "-"])
 
 
-def prepare(folder: Path) -> dict[str, Workload]:
-    """Writes the inputs into `folder`, which holds the programs built from programs/."""
-    scripts = SOURCES / "scripts"
+def first_set(folder: Path, scale: Scale) -> dict[str, Workload]:
+    """The translator and the cycle model were tuned on these."""
+    def text(lines: int) -> Path:
+        return text_file(folder, scale(lines))
+
     return {
-        "gzip": Workload(["gzip", "-c"], text_file(folder, 300_000)),
-        "xz": Workload(["xz", "-c", "-T1"], text_file(folder, 35_000)),
-        "sqlite3": Workload(["sqlite3", ":memory:"], scripts / "orders.sql"),
-        "python3": Workload(["python3", str(scripts / "words.py")], text_file(folder, 90_000)),
-        "perl": Workload(["perl", str(scripts / "words.pl")], text_file(folder, 120_000)),
+        "gzip": Workload(["gzip", "-c"], text(300_000)),
+        "xz": Workload(["xz", "-c", "-T1"], text(35_000)),
+        "sqlite3": Workload(["sqlite3", ":memory:"], SCRIPTS / "orders.sql"),
+        "python3": Workload(["python3", str(SCRIPTS / "words.py")], text(90_000)),
+        "perl": Workload(["perl", str(SCRIPTS / "words.pl")], text(120_000)),
         "cc1plus": compiler_workload(folder),
-        "matmul": Workload([str(folder / "matmul"), "200", "350"]),
-        "fib": Workload([str(folder / "fib"), "42"]),
-        "mix": Workload([str(folder / "mix"), "12"]),
-        TWO_THREADS: Workload([str(folder / "fib"), "40", "40"]),
-        START_UP: Workload(["true"]),
+        "matmul": Workload([str(folder / "matmul"), "200", str(scale(350))]),
+        "fib": Workload([str(folder / "fib"), "42" if scale(10) == 10 else "37"]),
+        "mix": Workload([str(folder / "mix"), str(scale(12))]),
     }
+
+
+def second_set(folder: Path, scale: Scale) -> dict[str, Workload]:
+    """Nothing was tuned on these."""
+    def text(lines: int) -> Path:
+        return text_file(folder, scale(lines))
+
+    raw_sound = ["--force-raw-format", "--endian=little", "--sign=signed", "--channels=2",
+                 "--bps=16", "--sample-rate=44100"]
+    database = f"cd {shlex.quote(str(folder))} && rm -f words.db && db5.3_load -T -t btree words.db"
+    return {
+        "lua": Workload(["lua5.4", str(SCRIPTS / "trees.lua")], text(200_000)),
+        "node": Workload(["node", "--single-threaded", str(SCRIPTS / "pairs.js")], text(90_000)),
+        "clang": Workload(["clang++", "-std=c++20", "-O2", "-S", "-o", "-",
+                           str(SOURCES / "programs/mix.cpp")]),
+        "db_load": Workload(["sh", "-c", database], text(400_000)),
+        "flac": Workload(["flac", "-s", "-8", "-e", "-c", *raw_sound, "-"], text(300_000)),
+        "numpy": Workload(["python3", str(SCRIPTS / "heat.py"), str(scale(2000))]),
+        "sort": Workload(["sort", "--parallel=2", "-S", "500M", "-k", "3"], text(1_200_000)),
+        "make": Workload(["make", "-s", "-f", str(SCRIPTS / "many.mk"), f"COUNT={scale(80)}"]),
+    }
+
+
+def prepare(folder: Path, small: bool = False) -> list[dict[str, Workload]]:
+    """Writes the inputs into `folder`, which holds the programs built from programs/."""
+    def scale(size: int) -> int:
+        return size // 10 if small else size
+
+    return [first_set(folder, scale), second_set(folder, scale)]
+
+
+def others(folder: Path) -> dict[str, Workload]:
+    """What has a measure of its own, outside the geometric means."""
+    return {TWO_THREADS: Workload([str(folder / "fib"), "40", "40"]), START_UP: Workload(["true"])}

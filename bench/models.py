@@ -1,0 +1,87 @@
+#!/usr/bin/python3
+"""Compares the models with cachegrind's misses, and with the time that programs really take."""
+
+import argparse
+import re
+import resource
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import workloads
+from overhead import ENVIRONMENT, NATIVE, BenchmarkError, Tool, best_times, chosen_from, print_row
+from workloads import Workload
+
+# cachegrind has two levels. Valgrind's processor is close to x86-64-v3.
+CACHES = ["--stable", "--caches", "fixed,l2=none"]
+CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cachegrind-out-file=/dev/null",
+              "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
+MISSES = {"l1-code-misses": "I1", "l1-data-misses": "D1", "cache-misses": "LL"}
+
+
+def report_of(prefix: list[str], workload: Workload) -> str:
+    with workload.stdin.open("rb") as stdin:
+        return subprocess.run([*prefix, *workload.command], stdin=stdin, env=ENVIRONMENT, check=True,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True).stderr
+
+
+def modelled(tallis: Path, events: list[str], flags: list[str], workload: Workload) -> list[int]:
+    stat = [str(tallis), "stat", "--model", "-x,", "-e", ",".join(events), *flags, "--"]
+    counts = re.findall(r"^(\d+),,", report_of(stat, workload), re.M)
+    if len(counts) != len(events):
+        raise BenchmarkError(f"{workload.command[0]} lost a count")
+    return [int(count) for count in counts]
+
+
+def compare_misses(tallis: Path, programs: dict[str, Workload]) -> None:
+    print_row("program", [f"{level} {title}" for level in MISSES.values() for title in ("misses", "off by")])
+    print_row("---", ["---:"] * 2 * len(MISSES))
+    for program, workload in programs.items():
+        report = report_of(CACHEGRIND, workload).replace(",", "")
+        cells = []
+        for level, ours in zip(MISSES.values(), modelled(tallis, list(MISSES), CACHES, workload)):
+            theirs = int(re.findall(rf" {level} +misses: +(\d+)", report)[0])
+            cells += [f"{ours:,}", f"{ours / theirs - 1:+.1%}"]
+        print_row(program, cells)
+
+
+def compare_cycles(tallis: Path, programs: dict[str, Workload], hertz: float) -> None:
+    print_row("program", ["native", "modelled", "off by"])
+    print_row("---", ["---:"] * 3)
+    errors = []
+    for program, workload in programs.items():
+        native = best_times(workload, {NATIVE: Tool([])}, 3, user_seconds)[NATIVE]
+        seconds = modelled(tallis, ["cycles"], [], workload)[0] / hertz
+        errors.append(seconds / native - 1)
+        print_row(program, [f"{native:.2f} s", f"{seconds:.2f} s", f"{errors[-1]:+.0%}"])
+    print_row("median", ["", "", f"{statistics.median(map(abs, errors)):.0%}"])
+
+
+def user_seconds() -> float:
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("comparison", choices=["misses", "cycles"])
+    parser.add_argument("--tallis", type=Path, required=True, help="the command to measure")
+    parser.add_argument("--folder", type=Path, required=True, help="holds the built programs")
+    parser.add_argument("--programs", help="names, with commas between (default: both sets)")
+    parser.add_argument("--small", action="store_true", help="use a tenth of the input")
+    options = parser.parse_args()
+    sets = chosen_from(workloads.prepare(options.folder.resolve(), options.small), options.programs)
+    if options.comparison == "misses":
+        compare_misses(options.tallis, sets[0])
+        return
+    hertz = float(subprocess.check_output(options.folder / "clock"))
+    print(f"The core runs at {hertz / 1e9:.2f} GHz. The prices were fitted on the first set.")
+    for programs in filter(None, sets):
+        compare_cycles(options.tallis, programs, hertz)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (BenchmarkError, FileNotFoundError, subprocess.CalledProcessError) as error:
+        sys.exit(f"models.py: {error}")
