@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <utility>
@@ -14,81 +15,63 @@ namespace tallis::models {
 class Sets {
 public:
     Sets() = default;
-    explicit Sets(Shape shape)
-        : count_{shape.sets()}, ways_{shape.ways}, is_power_{std::has_single_bit(count_)} {}
+    explicit Sets(Shape shape) : count_{shape.sets()}, ways_{shape.ways} {}
 
     [[nodiscard]] std::uint32_t ways() const { return ways_; }
     [[nodiscard]] std::size_t first_way_for(std::uint64_t line) const {
-        return (is_power_ ? line & (count_ - 1) : line % count_) * ways_;
+        return ((count_ & (count_ - 1)) == 0 ? line & (count_ - 1) : line % count_) * ways_;
     }
 
 private:
-    std::uint32_t count_ = 0;
-    std::uint32_t ways_ = 0;
-    bool is_power_ = false;
+    std::uint32_t count_;
+    std::uint32_t ways_;
 };
 
-// For a level where nearly every access hits: a hit is a guess at the way, and one store.
+// For a level where nearly every access hits: a hit is a guess at the way, and one store. It lives
+// in zeroed memory, with its tables at fixed offsets so that a loop needs one register for them.
 class FirstCache {
 public:
-    struct Way {
-        std::uint64_t line;
-        std::uint64_t used_at;
-    };
+    void set_shape(Shape shape) { sets_ = Sets{shape}; }
 
-    // Small enough to stay in registers.
-    struct Guesser {
-        const std::uint16_t* guesses;
-        Way* ways;
+    // `now` must grow from call to call. False says nothing: the line may still be there.
+    bool hits_guess(std::uint64_t line, std::uint64_t now) {
+        const std::size_t way = guesses_[line % guesses_.size()];
+        if (lines_[way] != line) [[unlikely]]
+            return false;
+        used_at_[way] = now;
+        return true;
+    }
 
-        [[nodiscard]] bool hits(std::uint64_t line, std::uint64_t now) const {
-            Way& way = ways[guesses[line % guess_count]];
-            if (way.line != line) [[unlikely]]
-                return false;
-            way.used_at = now;
-            return true;
-        }
-    };
+    // Whether it was there already.
+    [[gnu::always_inline]] bool touch(std::uint64_t line, std::uint64_t now) {
+        return hits_guess(line, now) || search(line, now);
+    }
 
-    FirstCache() = default;
-    FirstCache(Shape shape, Arena& arena)
-        : sets_{shape},
-          guesses_{arena.take<std::uint16_t>(guess_count)},
-          ways_{arena.take<Way>(shape.entries)} {}
-
-    [[nodiscard]] Guesser guesser() const { return {guesses_, ways_}; }
-
-    // Whether it was there already. `now` must grow from call to call.
-    bool touch(std::uint64_t line, std::uint64_t now) {
-        if (guesser().hits(line, now)) return true;
-        Way* const first = ways_ + sets_.first_way_for(line);
-        Way* chosen = first;
+    [[gnu::always_inline]] bool search(std::uint64_t line, std::uint64_t now) {
+        const std::size_t first = sets_.first_way_for(line);
+        const std::size_t end = first + sets_.ways();
         std::uint64_t oldest = UINT64_MAX;
-        for (Way* way = first; way != first + sets_.ways(); ++way) {
-            if (way->line == line) [[unlikely]] {
-                chosen = way;
-                break;
-            }
-            chosen = way->used_at < oldest ? way : chosen;
-            oldest = std::min(way->used_at, oldest);
-        }
-        guesses_[line % guess_count] = static_cast<std::uint16_t>(chosen - ways_);
-        chosen->used_at = now;
-        return std::exchange(chosen->line, line) == line;
+        std::size_t way = first;
+        for (; way != end && lines_[way] != line; ++way)
+            oldest = std::min(oldest, used_at_[way] * Geometry::most_first_entries + way);
+        const bool was_there = way != end;
+        if (!was_there) way = oldest % Geometry::most_first_entries;
+        guesses_[line % guesses_.size()] = static_cast<std::uint16_t>(way);
+        lines_[way] = line;
+        used_at_[way] = now;
+        return was_there;
     }
 
 private:
-    static constexpr std::size_t guess_count = 1U << 14U;
-
     Sets sets_;
-    std::uint16_t* guesses_ = nullptr;
-    Way* ways_ = nullptr;
+    std::array<std::uint16_t, 1U << 13U> guesses_;
+    std::array<std::uint64_t, Geometry::most_first_entries + 256> lines_;  // a gap spreads the two
+    std::array<std::uint64_t, Geometry::most_first_entries> used_at_;      // over the host's sets
 };
 
 // For a large level: each set is its lines alone, the newest first.
 class LowerCache {
 public:
-    LowerCache() = default;
     LowerCache(Shape shape, Arena& arena) {
         if (shape.entries == 0) return;
         sets_ = Sets{shape};
@@ -107,7 +90,7 @@ public:
     }
 
 private:
-    Sets sets_;
+    Sets sets_{};
     std::uint64_t* lines_ = nullptr;
 };
 

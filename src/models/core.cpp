@@ -14,136 +14,168 @@ Finding finding_for(Finding first, Request request) {
     return static_cast<Finding>(unsigned{first} + request);
 }
 
+// Up to the first word that is not a plain hit. A group's opening is too large to be one.
+template <unsigned bits>
+[[gnu::noinline]] const std::uint64_t* skip_hits(FirstCache& cache, const std::uint64_t* word,
+                                                 const std::uint64_t* end, std::uint64_t now) {
+    constexpr unsigned line_size = 1U << line_bits;
+    for (; word < end; ++word, now += 2) {
+        std::uint8_t size_less_one = 0;
+        std::memcpy(&size_less_one, reinterpret_cast<const char*>(word) + access::size_shift / 8,
+                    1);
+        const std::uint64_t line =
+            *word << (64 - access::size_shift) >> (64 - access::size_shift + bits);
+        if (*word % line_size + size_less_one < line_size) [[likely]] {
+            if (!cache.hits_guess(line, now)) break;
+            continue;
+        }
+        const std::uint64_t last = ((*word & access::address_mask) + size_less_one) >> bits;
+        if (size_less_one >= line_size || !cache.hits_guess(line, now) ||
+            !cache.hits_guess(last, now + 1)) {
+            break;
+        }
+    }
+    return word;
+}
+
+std::int64_t scattered_offset(std::span<const std::uint64_t> group, std::uint64_t element) {
+    const auto* indexes = reinterpret_cast<const std::byte*>(&group[2]);
+    std::int32_t narrow = 0;
+    std::int64_t index = 0;
+    if ((group[0] >> 8U & 0xffU) == sizeof narrow) {
+        std::memcpy(&narrow, indexes + element * sizeof narrow, sizeof narrow);
+        index = narrow;
+    } else {
+        std::memcpy(&index, indexes + element * sizeof index, sizeof index);
+    }
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(index) * (group[0] >> 16U & 0xffU));
+}
+
 }  // namespace
 
 Core::Core(const Geometry& geometry, Needs needs, Arena& arena)
     : needs_{needs},
-      l1i_{{geometry.l1i, arena}, geometry.line_bits},
-      l1d_{{geometry.l1d, arena}, geometry.line_bits},
-      itlb_{{geometry.itlb, arena}, page_bits},
-      dtlb_{{geometry.dtlb, arena}, page_bits},
+      tables_{arena.take<Tables>(1)},
       l2_{geometry.l2, arena},
-      l3_{geometry.l3, arena},
-      predictor_{arena},
-      code_misses_{arena.take<CodeMiss>(2 * most_steps)} {}
+      l3_{geometry.l3, arena} {
+    if (tables_ == nullptr) return;
+    tables_->l1i.cache.set_shape(geometry.l1i);
+    tables_->l1d.cache.set_shape(geometry.l1d);
+    tables_->itlb.cache.set_shape(geometry.itlb);
+    tables_->dtlb.cache.set_shape(geometry.dtlb);
+}
 
 inline void Core::note(Finding finding, unsigned amount, Where where) {
     findings_[finding] += amount;
-    if (witness_ != nullptr) witness_->found(finding, amount, where.place, where.index);
+    if (witness_ != nullptr) [[unlikely]]
+        witness_->found(finding, amount, where.place, where.index);
 }
 
 inline bool Core::continues_stream(std::uint64_t line) {
-    const std::uint64_t page = line >> (page_bits - l1d_.bits);
-    const std::uint64_t before = std::exchange(streams_[page % streams_.size()], line);
-    return line - before + 1 <= 2;
+    const std::uint64_t page = line >> (page_bits - line_bits);
+    return line - std::exchange(tables_->streams[page % tables_->streams.size()], line) + 1 <= 2;
 }
 
-inline void Core::go_lower(Request request, std::uint64_t line, Where where) {
+[[gnu::always_inline]] inline void Core::go_lower(Request request, std::uint64_t line,
+                                                  Where where) {
     note(finding_for(l1_load_miss, request), 1, where);
     if (!needs_.lower_caches) return;
+    unsigned levels_missed = 1;
+    if (!l2_.touch(line)) {
+        note(finding_for(l2_load_miss, request), 1, where);
+        ++levels_missed;
+        if (!l3_.touch(line)) {
+            note(finding_for(l3_load_miss, request), 1, where);
+            ++levels_missed;
+        }
+    }
+    if (!needs_.stalls) return;
     const bool is_hidden = continues_stream(line) || request == store;
     const price::ByLevel& prices =
         is_hidden ? price::hidden_miss : (request == code ? price::code_miss : price::load_miss);
-    int ticks = prices[0];
-    if (!l2_.touch(line)) {
-        note(finding_for(l2_load_miss, request), 1, where);
-        ticks += prices[1];
-        if (!l3_.touch(line)) {
-            note(finding_for(l3_load_miss, request), 1, where);
-            ticks += prices[2];
-        }
-    }
-    note(stall, static_cast<unsigned>(ticks), where);
-}
-
-[[gnu::noinline]] void Core::miss_code(Unit unit, std::uint64_t line, Where where) {
-    Front& front = unit == Unit::cache ? l1i_ : itlb_;
-    if (front.cache.touch(line, front.now)) return;
-    if (unit == Unit::tlb) {
-        note(tlb_code_miss, 1, where);
-    } else {
-        code_misses_[code_miss_count_++] = {line, static_cast<std::uint32_t>(where.index),
-                                            where.place};
-    }
-}
-
-[[gnu::noinline]] void Core::mispredict(Finding finding, std::size_t step) {
-    note(finding, 1, {Place::branch, step});
-    note(stall, price::misprediction, {Place::branch, step});
+    note(stall, static_cast<unsigned>(prices[levels_missed - 1]), where);
 }
 
 // The host's own predictor follows the branches here about as well as it would the program's.
-template <bool fetches, bool predicts>
-void Core::follow_path(Front& front, Unit unit) {
-    const Trace& trace = *trace_;
-    const FirstCache::Guesser guesser = front.cache.guesser();
-    const unsigned bits = front.bits;
-    const std::uint64_t began = front.now;
-    std::uint64_t now = began;
+template <Core::Unit unit, bool predicts>
+[[gnu::noinline]] std::span<const Core::Mishap> Core::follow_path() {
+    Tables& tables = *tables_;
+    Front& front = unit == Unit::tlb ? tables.itlb : tables.l1i;
+    Mishap* volatile mishap = tables.mishaps.data();  // too rare for a register
+    std::uint64_t now = front.now;
     std::uint64_t latest = front.latest;
-    std::uint64_t history = history_;
+    std::uint64_t history = tables.history;
+    const std::uint32_t* step = trace_->path;
 
-    const auto fetch = [&](std::uint64_t line, Where where) __attribute__((always_inline)) {
-        if (line == latest) return;
-        latest = line;
-        if (guesser.hits(line, ++now)) return;
-        front.now = now;
-        miss_code(unit, line, where);
+    const auto list = [&](Finding finding, Place place) __attribute__((always_inline)) {
+        Mishap* const listed = mishap;
+        *listed = {latest, step, finding, place};
+        mishap = listed + 1;
     };
-    const auto visit = [&](const Stretch& stretch, std::uint64_t next, std::size_t step)
+    const auto fetch = [&](std::uint64_t address, Place place) __attribute__((always_inline)) {
+        if (address >> bits_of(unit) == latest) return;
+        latest = address >> bits_of(unit);
+        if (!front.cache.touch(latest, ++now))
+            list(unit == Unit::tlb ? tlb_code_miss : l1_code_miss, place);
+    };
+    const auto visit = [&](const Stretch& stretch, std::uint64_t next)
         __attribute__((always_inline)) {
         const std::uint64_t end = stretch.end();
-        if constexpr (fetches) {
-            fetch(stretch.start >> bits, {Place::first_line, step});
-            fetch((end - 1) >> bits, {Place::second_line, step});
+        if constexpr (unit != Unit::none) {
+            fetch(stretch.start, Place::start);
+            fetch(end - 1, Place::end);
         }
         if constexpr (predicts) {
+            Predictor& predictor = tables.predictor;
             const Ending ending = stretch.ending;
             if (ending == Ending::conditional) [[likely]] {
-                if (!predictor_.resolve(end, next != end ? 1 : 0, history))
-                    mispredict(conditional_miss, step);
-                if (next == end) return;
+                if (next == end) {
+                    if (!predictor.resolve(end, 0, history)) list(conditional_miss, Place::end);
+                    return;
+                }
+                if (!predictor.resolve(end, 1, history)) list(conditional_miss, Place::end);
             } else if (ending == Ending::none) {
                 return;
             } else if (ending == Ending::near_return) {
-                if (!predictor_.resolve_return(next)) mispredict(return_miss, step);
-            } else {
-                if (ending == Ending::call || ending == Ending::indirect_call) predictor_.call(end);
-                if (ending >= Ending::indirect_jump &&
-                    !predictor_.resolve(end, static_cast<std::uint32_t>(next), history)) {
-                    mispredict(indirect_miss, step);
-                }
+                if (!predictor.resolve_return(next)) list(return_miss, Place::end);
+            } else if (ending == Ending::call) {
+                predictor.call(end);
+            } else if (ending != Ending::jump) {
+                if (ending == Ending::indirect_call) predictor.call(end);
+                if (!predictor.resolve(end, static_cast<std::uint32_t>(next), history))
+                    list(indirect_miss, Place::end);
             }
             history = Predictor::after_taken(history, end, next);
         }
     };
 
-    const std::size_t last = trace.steps - 1;
-    const Stretch* const table = trace.table;
-    const std::size_t stride = trace.stride;
-    const std::uint32_t* path = trace.path;
-    const Stretch* stretch = &table[*path];
-    for (std::size_t step = 0; step < last; ++step) {
-        const Stretch* next = &table[*(path += stride)];
-        visit(*stretch, next->start, step);
+    const Stretch* const table = trace_->table;
+    const std::size_t stride = trace_->stride;
+    const std::uint32_t* const last = step + (trace_->steps - 1) * stride;
+    for (const Stretch* stretch = &table[*step]; step != last; step += stride) {
+        const Stretch* next = &table[step[stride]];
+        visit(*stretch, next->start);
         stretch = next;
     }
-    if (trace.last.size != 0) visit(trace.last, trace.next, last);
+    if (trace_->last.size != 0) visit(trace_->last, trace_->next);
 
-    history_ = history;
+    if (unit == Unit::cache) findings_[code_fetch] += now - front.now;
+    tables.history = history;
     front.now = now;
     front.latest = latest;
-    if (unit == Unit::cache) findings_[code_fetch] += now - began;
+    return {tables.mishaps.data(), mishap};
 }
 
-inline void Core::touch_bytes(Front& front, Unit unit, std::uint64_t word, std::uint64_t address,
-                              std::uint64_t size, std::size_t index) {
+template <Core::Unit unit>
+[[gnu::always_inline]] inline void Core::touch_bytes(std::uint64_t word, std::uint64_t address,
+                                                     std::uint64_t size, std::size_t index) {
+    Front& front = unit == Unit::tlb ? tables_->dtlb : tables_->l1d;
     const Request request = access::is_store(word) ? store : load;
     address &= access::address_mask;
-    for (std::uint64_t line = address >> front.bits; line <= (address + size - 1) >> front.bits;
-         ++line) {
+    const std::uint64_t last = (address + size - 1) >> bits_of(unit);
+    for (std::uint64_t line = address >> bits_of(unit); line <= last; ++line) {
         if (front.cache.touch(line, ++front.now)) continue;
-        if (unit == Unit::cache) {
+        if constexpr (unit == Unit::cache) {
             go_lower(request, line, {Place::word, index});
         } else {
             note(finding_for(tlb_load_miss, request), 1, {Place::word, index});
@@ -151,90 +183,76 @@ inline void Core::touch_bytes(Front& front, Unit unit, std::uint64_t word, std::
     }
 }
 
-// A line at a time, so that a copy's loads and stores take turns.
-void Core::touch_repeatedly(Front& front, Unit unit, std::size_t index) {
-    const std::uint64_t opening = trace_->words[index];
-    const std::span accesses = trace_->words.subspan(index + 1, access::is_store(opening) ? 2 : 1);
-    const std::uint64_t bytes = (opening & access::address_mask) * access::size_of(accesses[0]);
-    const std::uint64_t piece = std::uint64_t{1} << front.bits;
-    for (std::uint64_t done = 0; done < bytes; done += piece) {
-        for (const std::uint64_t word : accesses)
-            touch_bytes(front, unit, word, word + done, std::min(piece, bytes - done), index);
-    }
-}
-
-void Core::touch_scattered(Front& front, Unit unit, std::size_t index) {
+// Returns how many words it has.
+template <Core::Unit unit>
+[[gnu::noinline]] std::size_t Core::touch_group(std::size_t index) {
     const std::span words = trace_->words.subspan(index);
-    const auto field = [&](unsigned number) { return words[0] >> (8 * number) & 0xffU; };
-    const auto* indexes = reinterpret_cast<const std::byte*>(&words[2]);
-    for (std::uint64_t element = 0; element < field(0); ++element) {
-        std::int32_t narrow = 0;
-        std::int64_t offset = 0;
-        if (field(1) == sizeof narrow) {
-            std::memcpy(&narrow, indexes + element * sizeof narrow, sizeof narrow);
-            offset = narrow;
-        } else {
-            std::memcpy(&offset, indexes + element * sizeof offset, sizeof offset);
+    const bool repeats = access::size_of(words[0]) == access::repeat;
+    const std::size_t count =
+        repeats ? (access::is_store(words[0]) ? 3 : 2) : 2 + access::index_words;
+    if (count > words.size()) return count;
+    const unsigned size = access::size_of(words[1]);
+    if (!repeats) {
+        for (std::uint64_t element = 0; element < (words[0] & 0xffU); ++element) {
+            touch_bytes<unit>(
+                words[1], words[1] + static_cast<std::uint64_t>(scattered_offset(words, element)),
+                size, index);
         }
-        touch_bytes(front, unit, words[1], words[1] + static_cast<std::uint64_t>(offset) * field(2),
-                    access::size_of(words[1]), index);
+        return count;
     }
-}
-
-// Returns how many words it took.
-[[gnu::noinline]] std::size_t Core::touch_slowly(Front& front, Unit unit, std::size_t index) {
-    const std::uint64_t word = trace_->words[index];
-    const unsigned size = access::size_of(word);
-    const std::size_t left = trace_->words.size() - index;
-    if (size == access::repeat) {
-        const std::size_t taken = access::is_store(word) ? 3 : 2;
-        if (taken <= left) touch_repeatedly(front, unit, index);
-        return taken;
+    // A line at a time, so that a copy's loads and stores take turns.
+    constexpr std::uint64_t piece = std::uint64_t{1} << bits_of(unit);
+    const std::uint64_t bytes = (words[0] & access::address_mask) * size;
+    for (std::uint64_t done = 0; done < bytes; done += piece) {
+        for (const std::uint64_t word : words.subspan(1, count - 1))
+            touch_bytes<unit>(word, word + done, std::min(piece, bytes - done), index);
     }
-    if (size == access::scatter) {
-        const std::size_t taken = 2 + access::index_words;
-        if (taken <= left) touch_scattered(front, unit, index);
-        return taken;
-    }
-    touch_bytes(front, unit, word, word, size, index);
-    return 1;
+    return count;
 }
 
 // Returns where it stopped.
-std::size_t Core::touch_data(Front& front, Unit unit, std::size_t index, std::size_t end) {
+template <Core::Unit unit>
+[[gnu::noinline]] std::size_t Core::touch_data(std::size_t index, std::size_t end) {
+    Front& front = unit == Unit::tlb ? tables_->dtlb : tables_->l1d;
     const std::uint64_t* const words = trace_->words.data();
-    const FirstCache::Guesser guesser = front.cache.guesser();
-    const unsigned bits = front.bits;
-    // Any access that could reach the next 64 bytes, and so any group, takes the slow way.
-    constexpr unsigned shortest_line = 64;
-    std::uint64_t origin = front.now + 1 - index;
     while (index < end) {
+        const auto hits = static_cast<std::size_t>(
+            skip_hits<bits_of(unit)>(front.cache, words + index, words + end, front.now + 1) -
+            (words + index));
+        front.now += 2 * hits + 2;
+        index += hits;
+        if (index == end) break;
         const std::uint64_t word = words[index];
-        const std::uint64_t reach = word % shortest_line + access::size_of(word);
-        if (reach <= shortest_line &&
-            guesser.hits((word & access::address_mask) >> bits, origin + index)) [[likely]] {
-            ++index;
-            continue;
+        if (access::size_of(word) > access::largest) {
+            index += touch_group<unit>(index);
+        } else {
+            touch_bytes<unit>(word, word, access::size_of(word), index++);
         }
-        front.now = origin + index;
-        index += touch_slowly(front, unit, index);
-        origin = front.now + 1 - index;
     }
-    front.now = origin + index;
     return index;
 }
 
-void Core::touch_data_between_code_misses() {
+void Core::note_mishaps(std::span<const Mishap> mishaps, bool touches_data) {
     const Trace& trace = *trace_;
-    std::size_t done = 0;
-    std::size_t step = 0;
+    const std::uint32_t* step = trace.path;
     std::size_t before_step = 0;
-    for (const CodeMiss& miss : std::span{code_misses_, code_miss_count_}) {
-        for (; step < miss.step; ++step) before_step += trace.table[trace.index(step)].words;
-        done = touch_data(l1d_, Unit::cache, done, std::min(before_step, trace.words.size()));
-        go_lower(code, miss.line, {miss.place, miss.step});
+    std::size_t touched = 0;
+    for (const Mishap& mishap : mishaps) {
+        const auto distance = static_cast<std::size_t>(mishap.step - trace.path);
+        const Where where{mishap.place, trace.stride == 1 ? distance : distance / 2};
+        if (mishap.finding != l1_code_miss) {
+            note(mishap.finding, 1, where);
+            if (mishap.finding != tlb_code_miss) note(stall, price::misprediction, where);
+            continue;
+        }
+        if (needs_.lower_caches) {
+            for (; step != mishap.step; step += trace.stride)
+                before_step += trace.table[*step].words;
+            touched = touch_data<Unit::cache>(touched, std::min(before_step, trace.words.size()));
+        }
+        go_lower(code, mishap.line, where);
     }
-    touch_data(l1d_, Unit::cache, done, trace.words.size());
+    if (touches_data) touch_data<Unit::cache>(touched, trace.words.size());
 }
 
 Findings Core::run(const Trace& trace, Witness* witness) {
@@ -242,20 +260,16 @@ Findings Core::run(const Trace& trace, Witness* witness) {
     if (trace.steps == 0) return findings_;
     trace_ = &trace;
     witness_ = witness;
-    code_miss_count_ = 0;
     if (needs_.caches) {
-        if (needs_.predictor) {
-            follow_path<true, true>(l1i_, Unit::cache);
-        } else {
-            follow_path<true, false>(l1i_, Unit::cache);
-        }
-        touch_data_between_code_misses();
+        note_mishaps(
+            needs_.predictor ? follow_path<Unit::cache, true>() : follow_path<Unit::cache, false>(),
+            true);
     } else if (needs_.predictor) {
-        follow_path<false, true>(l1i_, Unit::cache);
+        note_mishaps(follow_path<Unit::none, true>(), false);
     }
     if (needs_.tlbs) {
-        follow_path<true, false>(itlb_, Unit::tlb);
-        touch_data(dtlb_, Unit::tlb, 0, trace.words.size());
+        note_mishaps(follow_path<Unit::tlb, false>(), false);
+        touch_data<Unit::tlb>(0, trace.words.size());
     }
     return findings_;
 }

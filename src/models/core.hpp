@@ -16,10 +16,9 @@ namespace tallis::models {
 class Witness {
 public:
     enum class Place : std::uint8_t {
-        first_line,   // of a step's code
-        second_line,  //
-        branch,       // at a step's end
-        word,         // of the access stream
+        start,  // of a step
+        end,    //
+        word,   // of the access stream
     };
 
     virtual void found(Finding finding, unsigned amount, Place place, std::size_t index) = 0;
@@ -28,7 +27,7 @@ protected:
     ~Witness() = default;
 };
 
-// How a trace is cut into pieces makes no difference to the findings.
+// How a trace is divided into runs makes no difference to the findings.
 class Core {
 public:
     static constexpr std::size_t most_steps = 1U << 14U;
@@ -36,7 +35,6 @@ public:
     // Lays out its tables in `arena`.
     Core(const Geometry& geometry, Needs needs, Arena& arena);
 
-    [[nodiscard]] Needs needs() const { return needs_; }
     // Keeps what the models that were running have learnt.
     void set_needs(Needs needs) { needs_ = needs; }
 
@@ -45,10 +43,9 @@ public:
 private:
     // A first level, with the time that orders its lines.
     struct Front {
+        std::uint64_t now;
+        std::uint64_t latest;  // the line of code that is running
         FirstCache cache;
-        unsigned bits = 0;
-        std::uint64_t now = 0;
-        std::uint64_t latest = 0;  // the line of code that is running
     };
 
     struct Where {
@@ -56,49 +53,56 @@ private:
         std::size_t index;
     };
 
-    // It waits for the accesses before it, since the lower levels hold both code and data.
-    struct CodeMiss {
+    // The path's loop only lists these, since a call would cost it its registers. A miss for code
+    // must also wait for the accesses before it, as the lower levels hold both.
+    struct Mishap {
         std::uint64_t line;
-        std::uint32_t step;
+        const std::uint32_t* step;
+        Finding finding;
         Witness::Place place;
     };
 
-    enum class Unit : std::uint8_t { cache, tlb };
+    struct Tables {
+        std::uint64_t history;
+        std::array<std::uint64_t, 64> streams;  // the latest miss in each of some pages
+        Front l1i;
+        Front l1d;
+        Front itlb;
+        Front dtlb;
+        Predictor predictor;
+        std::array<Mishap, 3 * most_steps> mishaps;
+    };
 
-    template <bool fetches, bool predicts>
-    void follow_path(Front& front, Unit unit);
-    void miss_code(Unit unit, std::uint64_t line, Where where);
-    void mispredict(Finding finding, std::size_t step);
+    enum class Unit : std::uint8_t { none, cache, tlb };
+    static constexpr unsigned bits_of(Unit unit) {
+        return unit == Unit::tlb ? page_bits : line_bits;
+    }
 
-    void touch_data_between_code_misses();
-    std::size_t touch_data(Front& front, Unit unit, std::size_t index, std::size_t end);
-    std::size_t touch_slowly(Front& front, Unit unit, std::size_t index);
-    void touch_repeatedly(Front& front, Unit unit, std::size_t index);
-    void touch_scattered(Front& front, Unit unit, std::size_t index);
-    void touch_bytes(Front& front, Unit unit, std::uint64_t word, std::uint64_t address,
-                     std::uint64_t size, std::size_t index);
+    template <Unit unit, bool predicts>
+    std::span<const Mishap> follow_path();
+    void note_mishaps(std::span<const Mishap> mishaps, bool touches_data);
+
+    template <Unit unit>
+    std::size_t touch_data(std::size_t index, std::size_t end);
+    template <Unit unit>
+    std::size_t touch_group(std::size_t index);
+    template <Unit unit>
+    void touch_bytes(std::uint64_t word, std::uint64_t address, std::uint64_t size,
+                     std::size_t index);
 
     void go_lower(Request request, std::uint64_t line, Where where);
     bool continues_stream(std::uint64_t line);
     void note(Finding finding, unsigned amount, Where where);
 
     Needs needs_;
-    Front l1i_;
-    Front l1d_;
-    Front itlb_;
-    Front dtlb_;
+    Tables* tables_;
     LowerCache l2_;
     LowerCache l3_;
-    Predictor predictor_;
-    std::uint64_t history_ = 0;
-    std::array<std::uint64_t, 64> streams_{};  // the latest miss in each of some pages
 
     // Of the trace in hand.
     const Trace* trace_ = nullptr;
     Witness* witness_ = nullptr;
     Findings findings_{};
-    CodeMiss* code_misses_ = nullptr;
-    std::size_t code_miss_count_ = 0;
 };
 
 }  // namespace tallis::models

@@ -13,14 +13,14 @@ struct Shape {
     bool operator==(const Shape&) const = default;
 };
 
+inline constexpr unsigned line_bits = 6;
 inline constexpr unsigned page_bits = 12;
 
 // By default, that of the processor that --stable shows.
 struct Geometry {
-    static constexpr std::uint32_t most_first_entries = 1U << 16U;  // of an L1 or a TLB
+    static constexpr std::uint32_t most_first_entries = 1U << 13U;  // of an L1 or a TLB
     static constexpr std::uint32_t most_entries = 1U << 26U;
 
-    unsigned line_bits = 6;
     Shape l1i{512, 8};
     Shape l1d{512, 8};
     Shape l2{4096, 8};
@@ -34,10 +34,9 @@ struct Geometry {
             return shape.ways != 0 && shape.entries != 0 && shape.entries <= most &&
                    shape.entries % shape.ways == 0;
         };
-        return (line_bits == 6 || line_bits == 7) && fits(l1i, most_first_entries) &&
-               fits(l1d, most_first_entries) && (l2 == Shape{} || fits(l2, most_entries)) &&
-               fits(l3, most_entries) && fits(itlb, most_first_entries) &&
-               fits(dtlb, most_first_entries);
+        return fits(l1i, most_first_entries) && fits(l1d, most_first_entries) &&
+               (l2 == Shape{} || fits(l2, most_entries)) && fits(l3, most_entries) &&
+               fits(itlb, most_first_entries) && fits(dtlb, most_first_entries);
     }
     bool operator==(const Geometry&) const = default;
 };

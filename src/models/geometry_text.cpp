@@ -6,8 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cctype>
 #include <optional>
 #include <utility>
 
@@ -68,12 +66,6 @@ public:
         if (core::same_name(item, "fixed")) return start_from(Geometry{});
         if (core::same_name(item, "machine")) return start_from(machine_geometry());
         const std::string_view name = core::take_until(item, '=');
-        if (core::same_name(name, "line")) {
-            const std::uint64_t bytes = parse_size(core::trimmed(item)).value_or(0);
-            if (bytes != 64 && bytes != 128) refuse("a line has 64 or 128 bytes");
-            line_bits_ = static_cast<unsigned>(std::countr_zero(bytes));
-            return;
-        }
         const auto* level = std::ranges::find_if(
             levels, [&](const Level& known) { return core::same_name(known.name, name); });
         if (level == levels.end()) refuse("there is no such part");
@@ -89,12 +81,12 @@ public:
     }
 
     Geometry finish() {
-        Geometry geometry{.line_bits = line_bits_, .l2{}};
+        Geometry geometry{.l2{}};
         for (std::size_t index = 0; index < levels.size(); ++index) {
             const Level& level = levels.at(index);
             const Size& size = sizes_.at(index);
             if (size.amount == 0) continue;
-            const unsigned bits = level.is_cache ? line_bits_ : 0;
+            const unsigned bits = level.is_cache ? line_bits : 0;
             const std::optional<Shape> shape = shape_of(size.amount >> bits, size.ways, level.most);
             if (!size.item.empty()) item_ = size.item;
             if (!shape || size.amount % (1U << bits) != 0) {
@@ -115,10 +107,9 @@ private:
     };
 
     void start_from(const Geometry& geometry) {
-        line_bits_ = geometry.line_bits;
         std::ranges::transform(levels, sizes_.begin(), [&](const Level& level) {
             const Shape shape = geometry.*level.shape;
-            return Size{std::uint64_t{shape.entries} << (level.is_cache ? line_bits_ : 0),
+            return Size{std::uint64_t{shape.entries} << (level.is_cache ? line_bits : 0),
                         shape.ways};
         });
     }
@@ -127,13 +118,12 @@ private:
         core::Refusal{Status::invalid,
                       std::string{setting_} + " holds " + core::quote(item_) + ", but " + why,
                       "write fixed, machine, or parts of a list like l1i=32K:8,l1d=32K:8,"
-                      "l2=256K:8,l3=8M:16,itlb=1024:8,dtlb=1024:8,line=64"}
+                      "l2=256K:8,l3=8M:16,itlb=1024:8,dtlb=1024:8"}
             .raise();
     }
 
     std::string_view setting_;
     std::string_view item_;
-    unsigned line_bits_ = 0;
     std::array<Size, levels.size()> sizes_;
 };
 
@@ -158,8 +148,9 @@ void read_tlbs([[maybe_unused]] Geometry& geometry) {
     take_tlb(geometry.itlb, unified.entries, unified.ways);
     take_tlb(geometry.dtlb, unified.entries, unified.ways);
 
-    const bool in_32s =
-        __get_cpuid(0x8000'0021, &eax, &ebx, &ecx, &edx) != 0 && (eax >> 14U & 1U) != 0;
+    // From Zen 5 on. A hypervisor may hide the bit that says so.
+    __get_cpuid(1, &eax, &ebx, &ecx, &edx);
+    const bool in_32s = (eax >> 8U & 0xfU) + (eax >> 20U & 0xffU) >= 0x1a;
     if (__get_cpuid(0x8000'0006, &eax, &ebx, &ecx, &edx) == 0) return;
     constexpr std::array<unsigned, 16> ways{0, 1, 2, 3, 4, 6, 8, 0, 16, 0, 32, 48, 64, 96, 128, 0};
     const auto take_half = [&](Shape& tlb, unsigned half) {
@@ -188,8 +179,7 @@ std::string to_text(const Geometry& geometry) {
     std::string text;
     for (const Level& level : levels) {
         const Shape shape = geometry.*level.shape;
-        std::uint64_t amount = std::uint64_t{shape.entries}
-                               << (level.is_cache ? geometry.line_bits : 0);
+        std::uint64_t amount = std::uint64_t{shape.entries} << (level.is_cache ? line_bits : 0);
         text.append(level.name).append("=");
         if (amount == 0) {
             text += "none,";
@@ -203,7 +193,8 @@ std::string to_text(const Geometry& geometry) {
         }
         text.append(std::to_string(amount)).append(unit) += ':' + std::to_string(shape.ways) + ',';
     }
-    return text + "line=" + std::to_string(1U << geometry.line_bits);
+    text.pop_back();
+    return text;
 }
 
 Geometry geometry_of(const core::Topology& topology) {
@@ -213,7 +204,7 @@ Geometry geometry_of(const core::Topology& topology) {
         const std::uint32_t most =
             cache.level == 1 ? Geometry::most_first_entries : Geometry::most_entries;
         const auto ways = static_cast<std::uint64_t>(cache.ways);
-        const std::uint64_t lines = static_cast<std::uint64_t>(cache.bytes) >> geometry.line_bits;
+        const std::uint64_t lines = static_cast<std::uint64_t>(cache.bytes) >> line_bits;
         const std::optional<Shape> shape =
             ways == 0 ? std::nullopt : shape_of(lines - lines % ways, ways, most);
         if (!shape || cache.level > 3) continue;

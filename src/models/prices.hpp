@@ -18,7 +18,7 @@ inline constexpr int system_call = 60 * ticks_in_cycle;  // its share in user mo
 
 inline constexpr int misprediction = 20 * ticks_in_cycle;
 
-// For a miss in L1, then more for one in L2, and more for one in L3. Stores wait in a queue, and
+// For a miss that L2, L3 or memory serves. Stores wait in a queue, and
 // real cores fetch ahead of a stream.
 using ByLevel = std::array<int, 3>;
 inline constexpr ByLevel load_miss{4 * ticks_in_cycle, 20 * ticks_in_cycle, 120 * ticks_in_cycle};

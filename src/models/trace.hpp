@@ -66,10 +66,10 @@ constexpr bool is_store(std::uint64_t word) {
 
 struct Trace {
     const Stretch* table = nullptr;
-    const std::uint32_t* path = nullptr;  // every `stride`th is an index into the table
+    const std::uint32_t* path = nullptr;  // indexes into the table, `stride` apart
     std::size_t steps = 0;
-    std::size_t stride = 1;
-    Stretch last;  // as much of the last step as has run
+    std::size_t stride = 1;  // or 2
+    Stretch last;            // as much of the last step as has run
     std::uint64_t next = 0;
     std::span<const std::uint64_t> words;
 

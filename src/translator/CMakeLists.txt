@@ -25,6 +25,7 @@ add_library(
     decode/weigh_arithmetic.cpp
     decode/weigh_control.cpp
     decode/weigh_memory.cpp
+    emit/access_batch.cpp
     emit/assembler.cpp
     emit/branches.cpp
     emit/counters.cpp
@@ -90,6 +91,8 @@ add_library(
     trace/tracer.cpp
     ../models/core.cpp)
 set_target_properties(tallis_translator PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# The host predicts a few comparisons better than one indirect jump.
+set_source_files_properties(../models/core.cpp PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
 set_source_files_properties(runtime/gate_path.cpp PROPERTIES COMPILE_OPTIONS -mno-sse)
 target_compile_definitions(tallis_translator
                            PRIVATE TALLIS_LAUNCHER_FROM_MODULE="../${TALLIS_LIBEXEC_DIR}/tallis-run")

@@ -91,7 +91,7 @@ CacheSizes real_caches() {
 
 CacheSizes modelled_caches() {
     const models::Geometry geometry = sources::exact::geometry_for({});
-    const std::size_t line = std::size_t{1} << geometry.line_bits;
+    const std::size_t line = std::size_t{1} << models::line_bits;
     return {line, geometry.l1d.entries * line, geometry.l2.entries * line,
             geometry.l3.entries * line, geometry.l1i.entries * line};
 }

@@ -57,7 +57,7 @@ exact_program(wrap_in_region MODULE SOURCES regions/wrap_in_region.c LINK tallis
 exact_program(region_runner OBJECT SOURCES regions/region.c LINK tallis::tallis)
 set(regions exact_case_runner exact_region_runner tallis::tallis)
 exact_program(regions EXECUTABLE COMPILE -fopenmp LINK ${regions} exact_plugin_loader -fopenmp
-              SOURCES regions/changes.c regions/overflow.c regions/races.c regions/scopes.c
+              SOURCES regions/changes.c regions/models.c regions/overflow.c regions/races.c regions/scopes.c
                       regions/sets.c)
 
 function(exact_linkage name compile link)
@@ -78,7 +78,7 @@ function(exact_test name module selection labels)
 endfunction()
 
 set(with_slow_tests fixed_paths outside_suites random_programs real_programs transparency)
-foreach(module commands conventions other_tools regions ${with_slow_tests})
+foreach(module commands conventions models other_tools regions ${with_slow_tests})
     exact_test(${module} ${module} "not slow" exact)
 endforeach()
 foreach(module ${with_slow_tests})

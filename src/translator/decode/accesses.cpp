@@ -76,12 +76,21 @@ Accesses accesses_of(const Instruction& instruction) {
     return find_accesses(decoded, instruction);
 }
 
-void weigh_accesses(Decoded& decoded, Instruction& instruction) {
+std::optional<int> stack_change_of(const Instruction& instruction) {
+    constexpr std::array<std::uint8_t, 3> add_to_rsp{0x48, 0x83, 0xc4};
+    constexpr std::array<std::uint8_t, 3> subtract_from_rsp{0x48, 0x83, 0xec};
+    const std::span opening = std::span{instruction.bytes}.first<3>();
+    const int amount = (instruction.bytes[3] ^ 0x80) - 0x80;
+    if (std::ranges::equal(opening, add_to_rsp)) return amount;
+    if (std::ranges::equal(opening, subtract_from_rsp)) return -amount;
+    if (instruction.stack_change != 0) return instruction.stack_change;
+    return std::nullopt;
+}
+
+void summarise_accesses(Decoded& decoded, Instruction& instruction) {
     const Accesses found = find_accesses(decoded, instruction);
     instruction.access_words = static_cast<std::uint8_t>(
         found.size + (found.index_bits != 0 ? models::access::index_words : 0));
-    if (found.size != 0)
-        instruction.weights.add(Event::access_bytes, instruction.access_words * 8U);
 
     for (const ZydisDecodedOperand& operand : decoded.operands()) {
         if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -96,10 +105,8 @@ void weigh_accesses(Decoded& decoded, Instruction& instruction) {
     const bool pops = decoded->mnemonic == ZYDIS_MNEMONIC_POP &&
                       decoded.operands().front().type == ZYDIS_OPERAND_TYPE_REGISTER &&
                       decoded.operands().front().reg.value != ZYDIS_REGISTER_RSP;
-    if ((pushes || pops) && decoded->operand_width == 64) {
-        instruction.registers_written &= static_cast<std::uint16_t>(~bit_of(Register::rsp));
+    if ((pushes || pops) && decoded->operand_width == 64)
         instruction.stack_change = pushes ? -8 : 8;
-    }
 }
 
 }  // namespace tallis::translator

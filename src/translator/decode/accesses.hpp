@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "translator/decode/instruction.hpp"
 
@@ -14,6 +15,7 @@ struct Access {
     bool is_32_bit = false;
     unsigned size = 0;
     bool is_store = false;
+    unsigned instruction = 0;  // its place in the step
 
     [[nodiscard]] bool is_constant() const {
         return place.base == Register::none && place.index == Register::none;
@@ -34,5 +36,8 @@ struct Accesses {
 };
 
 Accesses accesses_of(const Instruction& instruction);
+
+// If it moves rsp by a known amount.
+std::optional<int> stack_change_of(const Instruction& instruction);
 
 }  // namespace tallis::translator

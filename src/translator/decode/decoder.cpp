@@ -241,7 +241,7 @@ void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNe
     weigh_control(decoded, instruction);
     if (needs.stores || !(needs.events & memory_events).empty()) weigh_memory(decoded, instruction);
     if (!(needs.events & arithmetic_events).empty()) weigh_arithmetic(decoded, instruction);
-    if (needs.events.contains(Event::access_bytes)) weigh_accesses(decoded, instruction);
+    if (needs.events.contains(Event::access_bytes)) summarise_accesses(decoded, instruction);
 }
 
 }  // namespace tallis::translator

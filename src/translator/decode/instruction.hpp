@@ -65,7 +65,7 @@ public:
     [[nodiscard]] const Weight* end() const { return items_.data() + size_; }
 
 private:
-    std::array<Weight, 21> items_;
+    std::array<Weight, 20> items_;
     std::uint8_t size_ = 0;
 };
 
@@ -107,8 +107,8 @@ struct Instruction {
     bool is_counted = true;  // false for our own code, which has no weights
 
     // Where accesses are traced.
-    std::uint8_t access_words = 0;
-    std::int8_t stack_change = 0;  // of a push or pop, which then does not count as writing rsp
+    std::uint8_t access_words = 0;  // at most
+    std::int8_t stack_change = 0;   // of a push or pop
     std::uint16_t registers_written = 0;
 
     void place_at(Address place) {

@@ -89,6 +89,7 @@ void FragmentBuilder::emit_run(Address start) {
             settle_before_comparison(instruction, *(&instruction + 1));
         }
         if (!emit_instruction(instruction)) return;
+        if (traces) tracer_.after(instruction);
     }
     if (!stepping_ || !instructions.back().is_call()) follow({next, Tally{cache_.plan()}});
 }

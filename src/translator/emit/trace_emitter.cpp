@@ -1,6 +1,6 @@
 #include "translator/emit/trace_emitter.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "models/trace.hpp"
 #include "translator/trace/tracer.hpp"
@@ -72,14 +72,16 @@ std::span<const Instruction> TraceEmitter::before(const Instruction& instruction
         step_begin_ = written_until_ = step.data();
         step_end_ = step.data() + step.size();
     }
-    const bool writes = opens ? std::ranges::any_of(step, &Instruction::access_words)
-                              : instruction.access_words != 0 && &instruction >= written_until_;
-    if (writes) {
+    AccessBatch batch;
+    if (&instruction >= written_until_ && (opens || instruction.access_words != 0))
+        written_until_ = batch.gather({&instruction, step_end_}, step_begin_);
+    if (!batch.accesses().empty()) {
         // A gather's indexes must be in their register.
-        if (instruction.access_words > models::access::index_words) counters_.lend_to(instruction);
+        if (batch.index_bits() != 0) counters_.lend_to(instruction);
         out_.spill_scratch();
         if (opens) open_step(step, is_alone);
-        write_accesses(&instruction);
+        write_accesses(batch);
+        if (instruction.flow != Flow::repeated) commit_accesses();
         out_.restore_scratch();
     } else if (opens) {
         out_.spill_base(Register::rcx);
@@ -87,6 +89,20 @@ std::span<const Instruction> TraceEmitter::before(const Instruction& instruction
         out_.restore_base();
     }
     return step;
+}
+
+// A rep may fault or be interrupted with any number of rounds to go, so it counts only once done.
+void TraceEmitter::after(const Instruction& instruction) {
+    if (instruction.flow == Flow::repeated) commit_accesses();
+}
+
+void TraceEmitter::commit_accesses() {
+    if (uncommitted_words_ == 0) return;
+    Position& position = out_.position();
+    position.pending[out_.plan().lane_of(Event::access_bytes)] += 8 * uncommitted_words_;
+    Stretch& stretch = out_.cache().stretches().end()[-1];
+    stretch.words = static_cast<std::uint8_t>(stretch.words + std::exchange(uncommitted_words_, 0));
+    out_.mark(position.stage == Stage::copied ? Stage::settled : position.stage);
 }
 
 //     vmovq rcx, (path cursor)
@@ -97,13 +113,12 @@ std::span<const Instruction> TraceEmitter::before(const Instruction& instruction
 //     jmp   full
 void TraceEmitter::open_step(std::span<const Instruction> step, bool is_alone) {
     const Plan& plan = out_.plan();
-    Stretch stretch{.start = value_of(step.front().address),
-                    .size = static_cast<std::uint8_t>(step.back().next() - step.front().address),
-                    .last_size = step.back().length,
-                    .instructions = static_cast<std::uint8_t>(step.size()),
-                    .ending = ending_of(step.back())};
-    for (const Instruction& instruction : step)
-        stretch.words = static_cast<std::uint8_t>(stretch.words + instruction.access_words);
+    const Stretch stretch{
+        .start = value_of(step.front().address),
+        .size = static_cast<std::uint8_t>(step.back().next() - step.front().address),
+        .last_size = step.back().length,
+        .instructions = static_cast<std::uint8_t>(step.size()),
+        .ending = ending_of(step.back())};
     Pool<Stretch>& stretches = out_.cache().stretches();
     const std::uint32_t index = stretches.size();
     stretches.append(stretch);
@@ -123,47 +138,28 @@ void TraceEmitter::open_step(std::span<const Instruction> step, bool is_alone) {
     out_.mark(out_.position().stage);
 }
 
-// For as many instructions as have their addresses in registers now.
-void TraceEmitter::write_accesses(const Instruction* first) {
+void TraceEmitter::write_accesses(const AccessBatch& batch) {
     const unsigned lane = out_.plan().lane_of(Event::access_bytes);
-    int offset = out_.position().pending[lane];
-    unsigned changed = 0;
-    int stack_change = 0;
-    bool has_cursor = false;
+    const auto next_word = [&] { return out_.position().pending[lane] + 8 * uncommitted_words_; };
+    counters_.read_lane(lane, rcx);
     r11_is_changed_ = false;
-    for (written_until_ = first; written_until_ != step_end_; ++written_until_) {
-        const Instruction& instruction = *written_until_;
-        const Accesses accesses =
-            instruction.access_words != 0 ? accesses_of(instruction) : Accesses{};
-        const auto is_late = [&](const Access& access) {
-            return (access.registers() & changed) != 0;
-        };
-        if (std::ranges::any_of(accesses, is_late) ||
-            (accesses.index_bits != 0 && &instruction != first)) {
-            return;
-        }
-        for (Access access : accesses) {
-            if (!std::exchange(has_cursor, true)) counters_.read_lane(lane, rcx);
-            if (access.place.base == Register::rsp) access.place.displacement += stack_change;
-            write_access(access, offset, static_cast<unsigned>(&instruction - step_begin_));
-            offset += 8;
-        }
-        if (accesses.index_bits != 0) {
-            out_.vmovups(ptr[at_cursor(offset)],
-                         vector_named(accesses.index_register, accesses.index_bits));
-            offset += 8 * static_cast<int>(models::access::index_words);
-        }
-        changed |= instruction.registers_written;
-        stack_change += instruction.stack_change;
+    for (const Access& access : batch.accesses()) {
+        write_access(access, next_word());
+        ++uncommitted_words_;
     }
+    if (batch.index_bits() == 0) return;
+    out_.vmovups(ptr[at_cursor(next_word())],
+                 vector_named(batch.index_register(), batch.index_bits()));
+    uncommitted_words_ += int{models::access::index_words};
 }
 
 //     add eax, [rbx + 8]    =>    lea r11, [rbx + 8]
 //                                 mov [rcx + pending], r11
 //                                 mov word [rcx + pending + 6], (size and kind)
-void TraceEmitter::write_access(const Access& access, int offset, unsigned instruction) {
+void TraceEmitter::write_access(const Access& access, int offset) {
     const PlainOperand& place = access.place;
-    const std::uint64_t tag = models::access::word(0, access.size, access.is_store, instruction);
+    const std::uint64_t tag =
+        models::access::word(0, access.size, access.is_store, access.instruction);
     if (access.is_constant() && !place.uses_fs) {
         out_.mov(r11, (access.constant & models::access::address_mask) | tag);
         out_.mov(ptr[at_cursor(offset)], r11);

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "translator/decode/accesses.hpp"
+#include "translator/emit/access_batch.hpp"
 #include "translator/emit/assembler.hpp"
 #include "translator/emit/counters.hpp"
 #include "translator/emit/guards.hpp"
@@ -25,13 +25,16 @@ public:
     std::span<const Instruction> before(const Instruction& instruction, const Run& run,
                                         bool is_alone);
 
+    void after(const Instruction& instruction);
+
     // Leaves the cache unless the trace is empty.
     void require_empty();
 
 private:
     void open_step(std::span<const Instruction> step, bool is_alone);
-    void write_accesses(const Instruction* first);
-    void write_access(const Access& access, int offset, unsigned instruction);
+    void write_accesses(const AccessBatch& batch);
+    void write_access(const Access& access, int offset);
+    void commit_accesses();
 
     Assembler& out_;
     CounterEmitter& counters_;
@@ -39,6 +42,7 @@ private:
     const Instruction* step_begin_ = nullptr;
     const Instruction* step_end_ = nullptr;
     const Instruction* written_until_ = nullptr;
+    int uncommitted_words_ = 0;
     bool r11_is_changed_ = false;
 };
 

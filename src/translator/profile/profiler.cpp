@@ -212,7 +212,7 @@ void Profiler::Witness::found(models::Finding finding, unsigned amount, Place pl
         step = step_;
         instruction =
             static_cast<unsigned>(trace_.words[index] >> models::access::instruction_shift);
-    } else if (place != Place::first_line) {
+    } else if (place != Place::start) {
         instruction = stretch_at(step).instructions - 1U;
     }
     instruction = std::min(instruction, stretch_at(step).instructions - 1U);

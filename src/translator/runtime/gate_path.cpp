@@ -24,7 +24,6 @@ void publish(Thread& thread) {
 }
 
 void count(Thread& thread, Event event, std::int64_t amount) {
-    if (event == Event::access_bytes) return;
     process().plan().spread(event, 1, [&](unsigned lane, int each) {
         thread.lanes[lane] += static_cast<std::uint64_t>(amount * each);
     });
@@ -91,13 +90,7 @@ namespace {
 
 // The models may use the registers that hold the gate's arguments.
 [[gnu::noinline]] void end_trace_at(Thread& thread, Address gate, bool took_back) {
-    const Plan& plan = process().plan();
-    if (took_back) {
-        ++thread.lanes[plan.lane_of(Event::unfinished)];
-        const int accesses = std::popcount(thread.last_branch & ~last_branch::site);
-        if (plan.has_lane(Event::access_bytes))
-            thread.lanes[plan.lane_of(Event::access_bytes)] -= to_word(8 * accesses);
-    }
+    if (took_back) ++thread.lanes[process().plan().lane_of(Event::unfinished)];
     alignas(16) std::array<std::byte, 512> saved;
     asm volatile("fxsave64 %0" : "=m"(saved));
     end_trace(thread, gate);

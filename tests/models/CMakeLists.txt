@@ -1,0 +1,6 @@
+# The core is compiled again here, so that it also runs under the sanitizers, and on any processor.
+add_library(models_core OBJECT ${PROJECT_SOURCE_DIR}/src/models/core.cpp)
+target_link_libraries(models_core PUBLIC tallis_options tallis_sanitizers)
+set_target_properties(models_core PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+tallis_add_test(models_test SOURCES models_test.cpp LIBRARIES models_core tallis_sources)
