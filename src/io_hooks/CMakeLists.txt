@@ -3,11 +3,13 @@
 add_library(tallis_io_options INTERFACE)
 target_compile_options(
     tallis_io_options
-    INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O2 -fno-builtin -fno-exceptions -mgeneral-regs-only
+    INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O2 -fno-builtin -fno-exceptions
               -fno-stack-protector -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS -fvisibility=hidden
               -fasynchronous-unwind-tables>)
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
-    target_compile_options(tallis_io_options INTERFACE -mno-outline-atomics)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+    target_compile_options(tallis_io_options INTERFACE -mno-sse -mno-mmx)
+else()
+    target_compile_options(tallis_io_options INTERFACE -mgeneral-regs-only -mno-outline-atomics)
 endif()
 target_link_libraries(tallis_io_options INTERFACE tallis_options)
 

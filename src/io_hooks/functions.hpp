@@ -63,21 +63,21 @@ enum class Action : std::uint8_t {
     find_unwind_table,
 };
 
-inline constexpr std::int8_t none = -1;
-inline constexpr std::int8_t standard_input = -2;
-inline constexpr std::int8_t standard_output = -3;
+inline constexpr std::int16_t none = -1;
+inline constexpr std::int16_t standard_input = -2;
+inline constexpr std::int16_t standard_output = -3;
 
 struct Function {
     const char* name;
     Action action;
-    std::int8_t subject = 0;  // which argument is the descriptor or the stream
-    std::int8_t detail = none;
+    std::int16_t subject = 0;  // which argument is the descriptor or the stream
+    std::int16_t detail = none;
 };
 
 constexpr auto list_functions() {
     using enum Action;
-    constexpr std::int8_t in = standard_input;
-    constexpr std::int8_t out = standard_output;
+    constexpr std::int16_t in = standard_input;
+    constexpr std::int16_t out = standard_output;
     // clang-format off
     return std::to_array<Function>({
         {"execve", execute}, {"_dl_find_object", find_unwind_table},

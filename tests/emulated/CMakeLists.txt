@@ -5,7 +5,7 @@ add_test(NAME emulated.build COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build.sh ${fold
 set_tests_properties(emulated.build PROPERTIES FIXTURES_SETUP emulated PROCESSORS 2 TIMEOUT 1200
                                                SKIP_RETURN_CODE 77 LABELS emulated)
 
-foreach(check library internals command_line two_cpus read_cost control validate profiles wrong_cycles)
+foreach(check library internals command_line two_cpus read_cost io control validate profiles wrong_cycles)
     add_test(NAME emulated.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/boot.sh ${folder} ${check})
     set_tests_properties(emulated.${check} PROPERTIES FIXTURES_REQUIRED emulated
                                                       SKIP_RETURN_CODE 77 LABELS emulated)

@@ -24,6 +24,7 @@ cp -a "$folder"/root/usr/lib/aarch64-linux-gnu/libpfm.so* "$files/lib"
 cp -a "$folder"/root/usr/lib/aarch64-linux-gnu/libpapi.so* "$files/debian"
 cp -a "$folder"/build/tallis/lib/*.so* "$files/lib"
 cp "$folder"/build/tallis/bin/tallis "$folder"/build/bin/* "$files/bin"
+cp -a "$folder/build/tallis/libexec" "$files"
 for library in ld-linux-aarch64.so.1 libc.so.6 libm.so.6 libstdc++.so.6 libgcc_s.so.1; do
     cp "$(aarch64-linux-gnu-g++ -print-file-name=$library)" "$files/lib"
 done

@@ -57,4 +57,8 @@ add_executable(papi_read_cost papi_read_cost.c)
 target_compile_options(papi_read_cost PRIVATE -O2)
 target_link_libraries(papi_read_cost PRIVATE debian_papi)
 
-add_custom_target(guest DEPENDS papi_7_0 papi_read_cost hardware_test perf_source_test spin tallis_command)
+add_executable(io_families ${tallis_SOURCE_DIR}/tests/io/programs/families.c)
+target_compile_options(io_families PRIVATE -O1 -w)
+target_link_libraries(io_families PRIVATE tallis::tallis)
+
+add_custom_target(guest DEPENDS io_families papi_7_0 papi_read_cost hardware_test perf_source_test spin tallis_command)

@@ -172,3 +172,13 @@ profiles() {
     tallis report -f csv --by timeline | awk -F, '$1 == "interval" && $2 < 1.5' | tee lines
     awk -F, '$9 !~ /scaled/ || $11 < 40e6 || $11 > 55e6 { bad = 1 } END { exit bad || NR < 120 }' lines
 }
+
+# The I/O hooks have stubs of their own on aarch64. The shell here is static.
+# shellcheck disable=SC2016 # the fields are awk's
+io() {
+    shows '^formats READ_BYTES=25 WRITE_BYTES=54$' io_families READ_BYTES,WRITE_BYTES,READ_INTERRUPTED
+    grep -q '^inline_code READ_BYTES=10000 WRITE_BYTES=10000$' shown
+    grep -q '^interrupted WRITE_BYTES=4096 READ_INTERRUPTED=1$' shown
+    expect '$1 == 36' -e RECV_BYTES tallis stat -e task-clock io_families RECV_CALLS
+    expect '$1 == "<not counted>"' -e RECV_BYTES tallis stat -e task-clock true
+}
