@@ -33,6 +33,10 @@ Type* pointer_at(Word address) {
 
 // Returns the result, or the negated error number.
 template <typename... Arguments>
+long system_call(long number, Arguments... arguments);
+
+#ifndef __clang_analyzer__  // which cannot see that the kernel writes through the pointers
+template <typename... Arguments>
 long system_call(long number, Arguments... arguments) {
     const std::array<Word, 6> words{word_of(arguments)...};
     const auto [a, b, c, d, e, f] = words;
@@ -60,6 +64,7 @@ long system_call(long number, Arguments... arguments) {
     return static_cast<long>(x0);
 #endif
 }
+#endif
 
 inline Word thread_pointer() {
     return word_of(__builtin_thread_pointer());

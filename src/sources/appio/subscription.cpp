@@ -68,7 +68,8 @@ Subscription::Subscription(const core::Target& target, io_hooks::Word wants)
     else
         open_period(target);
     if (uses_own_hooks_ && tallis_io_users++ == 0) ++state.epoch;
-    (thread_ ? thread_->wants : board_->wants) += wants_;
+    if (thread_) thread_->wants += wants_;
+    if (board_ != nullptr) board_->wants += wants_;
 }
 
 void Subscription::open_period(const core::Target& target) {

@@ -72,25 +72,28 @@ std::uint64_t ceiling_of(std::string_view counter) {
     return (std::uint64_t{1} << (found != narrow.end() ? found->second : 32U)) - 1;
 }
 
+void add_counter(const std::string& port, const std::string& folder, const std::string& counter,
+                 std::vector<Probe>& probes) {
+    const bool is_standard = folder.ends_with("/counters/");
+    const bool is_data = counter.starts_with("port_") && counter.find("_data") != std::string::npos;
+    Probe probe{.name = port + (is_standard ? ":" : "_ext:") + counter,
+                .description = "The " + counter + " counter of port " + port +
+                               (is_data ? ", in words of 4 bytes" : ""),
+                .unit = is_data ? "words" : "",
+                .path = folder + counter,
+                .ceiling = is_standard ? ceiling_of(counter) : 0};
+    probes.push_back(probe);
+    // PAPI calls these extended, wherever they are.
+    if (!is_standard || (!is_data && counter != "port_rcv_packets")) return;
+    probe.name = port + "_ext:" + counter;
+    probes.push_back(probe);
+}
+
 void add_port(const std::string& port, const std::string& folder, std::vector<Probe>& probes) {
-    for (const std::string group : {"counters/", "counters_ext/", "hw_counters/"}) {
-        const bool is_standard = group == "counters/";
-        for (const std::string& counter : core::list_folder(folder + group)) {
-            if (counter == "lifespan") continue;  // a setting
-            const bool is_data =
-                counter.starts_with("port_") && counter.find("_data") != std::string::npos;
-            Probe probe{.name = port + (is_standard ? ":" : "_ext:") + counter,
-                        .description = "The " + counter + " counter of port " + port +
-                                       (is_data ? ", in words of 4 bytes" : ""),
-                        .unit = is_data ? "words" : "",
-                        .path = folder + group + counter,
-                        .ceiling = is_standard ? ceiling_of(counter) : 0};
-            probes.push_back(probe);
-            // PAPI calls these extended, wherever they are.
-            if (!is_standard || (!is_data && counter != "port_rcv_packets")) continue;
-            probe.name = (port + "_ext:").append(counter);
-            probes.push_back(probe);
-        }
+    constexpr std::string_view setting = "lifespan";
+    for (const char* group : {"counters/", "counters_ext/", "hw_counters/"}) {
+        for (const std::string& counter : core::list_folder(folder + group))
+            if (counter != setting) add_counter(port, folder + group, counter, probes);
     }
 }
 

@@ -75,7 +75,7 @@ std::vector<Probe> find_rapl(const std::string& root) {
         if (!probe) continue;
         probe->scale = 1000;
         probes.push_back(*probe);
-        probe->name = prefix + "_CNT" + place;
+        probe->name = (prefix + "_CNT").append(place);
         probe->description += ", in steps of its register";
         probe->unit = "";
         probe->scale = 0x1p32L / static_cast<long double>(probe->modulus);

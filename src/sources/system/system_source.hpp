@@ -19,6 +19,7 @@ public:
     [[nodiscard]] std::vector<std::string> discover() const override;
     [[nodiscard]] std::optional<core::NativeEvent> decode(std::string_view name) const override;
     [[nodiscard]] std::optional<core::NativeEvent> presume(std::string_view name) const override;
+    [[nodiscard]] bool can_join_command() const override { return !component_.is_of_process; }
     [[nodiscard]] bool can_attach() const override { return true; }
     [[nodiscard]] std::optional<core::Refusal> check(const core::NativeEvent& event,
                                                      const core::Target& target) const override;
