@@ -16,6 +16,8 @@ from workloads import START_UP, TWO_THREADS, Workload
 
 FORMATS = ["table", "html", "callgrind", "folded", "perfetto", "csv"]
 UNNAMED = "code without a symbol"
+PLAIN_CALLGRIND = ["--compress-strings=no", "--compress-pos=no", "--separate-recs=1",
+                   "--skip-plt=no", "--show-below-main=yes"]
 
 Counts = Counter[tuple[str, str]]  # by object and function
 
@@ -58,10 +60,8 @@ def callgrind_counts(path: Path) -> Counts:
 
 
 def print_agreement(programs: dict[str, Workload], tallis: Path, scratch: Path) -> None:
-    plain = ["--compress-strings=no", "--compress-pos=no", "--separate-recs=1", "--skip-plt=no",
-             "--show-below-main=yes"]
     tools = [recorder(tallis, scratch / "ours", "--stable", "--flat"),
-             callgrind(scratch / "theirs", *plain)]
+             callgrind(scratch / "theirs", *PLAIN_CALLGRIND)]
     for program, workload in programs.items():
         for tool in tools:
             overhead.run_once(workload, tool, overhead.children_cpu_seconds)

@@ -99,6 +99,7 @@ void RegionLog::label(const core::EventSet& events) {
     }
     if (is_first) {
         regions.method = recording_.method = method;
+        if (!first_loss_.empty()) report::spoil_regions(recording_, first_loss_);
         recording_.model = sources::model_of(events);
     }
     if (is_first || regions.events != before) journal_.describe(recording_);
@@ -109,11 +110,15 @@ void RegionLog::label(const core::EventSet& events) {
         .raise();
 }
 
-void RegionLog::note(const std::string& text) {
+void RegionLog::note(const std::string& text, bool loses_counts) {
     const std::lock_guard guard{lock_};
+    const bool is_first_loss = loses_counts && first_loss_.empty();
     const std::size_t before = recording_.notes.size();
-    if (before < most_notes) report::add_note(recording_, text);
-    if (recording_.notes.size() == before) return;
+    if (is_first_loss)
+        report::spoil_regions(recording_, first_loss_ = text);
+    else if (before < most_notes && text != first_loss_)
+        report::add_note(recording_, text);
+    if (!is_first_loss && recording_.notes.size() == before) return;
     if (recording_.regions) journal_.describe(recording_);
     if (settings_.journals.empty() || !recording_.regions) warn(text);
 }

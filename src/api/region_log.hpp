@@ -40,7 +40,7 @@ public:
 
     // Each thread does so before its first region, and again whenever its labels may have changed.
     void label(const core::EventSet& events);
-    void note(const std::string& text);
+    void note(const std::string& text, bool loses_counts = false);
     Added add_region(report::Index parent, std::string_view name);
 
     // Turns the journal into a result file, unless the command will.
@@ -56,6 +56,7 @@ private:
 
     std::mutex lock_;
     report::Recording recording_;
+    std::string first_loss_;
     report::Journal journal_;
 };
 

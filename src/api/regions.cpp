@@ -86,7 +86,10 @@ struct OwnThread {
 
 [[gnu::noinline]] void report_failure(const std::exception& error) noexcept {
     try {
-        if (std::optional<RegionLog>& log = shared().process->log) return log->note(error.what());
+        const auto* known = dynamic_cast<const Error*>(&error);
+        const bool is_stray_end = known != nullptr && known->status() == Status::not_running;
+        if (std::optional<RegionLog>& log = shared().process->log)
+            return log->note(error.what(), !is_stray_end);
     } catch (const std::exception&) {
         // What cannot be written down is said.
     }

@@ -29,8 +29,8 @@ template <typename Number, std::size_t Bytes, std::size_t... Chain>
 [[gnu::always_inline]] inline double multiply_and_add(std::index_sequence<Chain...>) {
     volatile Number unknown = 0.5;
     const Number factor = unknown;
-    Vector<Number, Bytes> sums[]{
-        (Vector<Number, Bytes>{} + unknown * Chain)...};  // NOLINT(modernize-avoid-c-arrays)
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a template argument would lose the attributes
+    Vector<Number, Bytes> sums[]{(Vector<Number, Bytes>{} + unknown * Chain)...};
     for (std::size_t round = 0; round < rounds; ++round)
         ((sums[Chain] = sums[Chain] * factor + factor), ...);
     const Vector<Number, Bytes> all = (sums[Chain] + ...);
@@ -44,7 +44,7 @@ template <std::size_t Bytes, std::size_t... Step>
 [[gnu::always_inline]] inline double stream(std::span<Block> memory, bool stores,
                                             std::index_sequence<Step...>) {
     using Lanes = Vector<std::uint64_t, Bytes>;
-    Lanes* const vectors = reinterpret_cast<Lanes*>(memory.data());
+    auto* const vectors = reinterpret_cast<Lanes*>(memory.data());
     const std::size_t size = memory.size_bytes() / Bytes;
     const std::size_t passes = 1 + (std::size_t{8} << 20U) / memory.size_bytes();
     Lanes sums[unrolled]{};  // NOLINT(modernize-avoid-c-arrays)

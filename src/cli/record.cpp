@@ -198,7 +198,7 @@ private:
 
     void add_roofline() {
         std::optional<RegionJournals> journals;
-        if (recording_.regions) journals.emplace(native_region_events, StatOptions{});
+        if (recording_.regions) journals.emplace(native_events, StatOptions{});
         Recording native = run_natively(native_events, core::ProfileKind::flat);
         if (journals) journals->add_to(native);
         const report::Run& first = recording_.runs[0];

@@ -72,19 +72,19 @@ void RegionJournals::set_variable(const char* name, const std::string& value) {
 }
 
 void RegionJournals::add_to(report::Recording& recording) const {
+    std::string loss;
     for (const std::string& name : core::list_folder(folder_)) {
         try {
             report::Recording process = report::load(folder_ + '/' + name);
             for (const std::string& note : process.notes) add_note(recording, note);
             if (!process.model.empty()) recording.model = process.model;
             if (merge(recording.regions, std::move(*process.regions))) continue;
-            add_note(recording,
-                     "a process's regions are left out, as it counted other events. "
-                     "Fix: let it keep TALLIS_EVENTS and TALLIS_METHOD.");
+            loss = "it counted other events. Fix: let it keep TALLIS_EVENTS and TALLIS_METHOD.";
         } catch (const Error& error) {
-            add_note(recording, std::string{"a process's regions are left out: "} + error.what());
+            loss = error.what();
         }
     }
+    if (!loss.empty()) return spoil_regions(recording, "a process's regions are left out: " + loss);
     if (recording.regions) return;
     add_note(recording,
              "the command began no region. Fix: mark one with tallis::Region, and let the "

@@ -9,9 +9,8 @@
 namespace tallis::cli {
 
 inline constexpr std::array roofline_events{"fp-operations", "load-bytes", "store-bytes"};
-// The first is also sampled, where that is allowed.
+// Of the native run: counted, sampled, and counted in regions.
 inline constexpr const char* native_events = "task-clock";
-inline constexpr const char* native_region_events = "duration_time";
 
 // The program, its regions, and those functions whose time is well sampled; all with operations.
 std::vector<report::Kernel> kernels_of(const report::Recording& exact,

@@ -1,5 +1,7 @@
 """tallis compare: what it shows, when it fails, and what it refuses."""
 
+import signal
+
 import pytest
 
 from conftest import HOSTILE, load, save, tallis
@@ -54,9 +56,11 @@ def test_limits(recorded, dearer, limit, status):
 
 def test_a_noisy_event_fails_only_beyond_its_interval(recorded):
     base = noisy(recorded, [1000, 1100, 900, 1050, 950], "base")
-    assert "within noise" in compare(base, noisy(recorded, [1050, 1150, 950, 1100, 1000], "new"), "task-clock=1%")
+    near = noisy(recorded, [1050, 1150, 950, 1100, 1000], "near")
+    assert "within noise" in compare(base, near, "task-clock=1%")
     compare(base, noisy(recorded, [1300, 1400, 1200, 1350, 1250], "new"), "task-clock=1%", status=1)
-    assert "single run" in compare(base, noisy(recorded, [9000], "new"), "task-clock=1%", status=125)
+    single = noisy(recorded, [9000], "single")
+    assert "single run" in compare(base, single, "task-clock=1%", status=125)
 
 
 def changed(recorded, change):
@@ -87,8 +91,13 @@ def test_another_cpu_level_is_flagged(recorded):
 
 
 def test_an_incomplete_count_fails_a_limit(recorded):
-    new = changed(recorded, lambda result: result["events"][0].update(state="incomplete", note="Lost."))
+    new = changed(recorded, lambda result: result["events"][0].update(state="incomplete"))
     assert "<not counted>" in compare(recorded, new, "instructions=50%", status=1)
+
+
+def test_a_run_that_crashed_early_does_not_pass(shop, recorded):
+    tallis("record", "--stable", shop, 1, "abort", status=-signal.SIGABRT)
+    assert "different ways" in compare(recorded, "tallis.json", "instructions=1%", status=1)
 
 
 def test_markdown_leads_with_the_verdict_and_keeps_names_as_text(recorded, hostile):

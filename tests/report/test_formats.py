@@ -6,11 +6,13 @@ import json
 import os
 import re
 import shutil
+import sys
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
-from conftest import HERE, HOSTILE, functions, line_with, load, run, save, tallis
+from conftest import HERE, HOSTILE, SOURCE, functions, line_with, load, run, save, tallis
 
 CHECKSUM = "shop::checksum(int)"
 FORMATS = ["table", "source", "html", "callgrind", "folded", "perfetto", "csv", "bencher", "json"]
@@ -22,8 +24,10 @@ def report(path, *words):
 
 def test_the_table_names_the_hottest_function_and_line(recorded):
     lines = report(recorded).splitlines()
-    [function, line] = [lines[at + 2] for at, text in enumerate(lines) if "instructions (exact)" in text]
-    assert function.endswith(CHECKSUM) and f"{functions(load(recorded))[CHECKSUM]['self'][0]:,}" in function
+    [function, line] = [lines[at + 2] for at, text in enumerate(lines)
+                        if "instructions (exact)" in text]
+    assert function.endswith(CHECKSUM)
+    assert f"{functions(load(recorded))[CHECKSUM]['self'][0]:,}" in function
     assert f"shop.cpp:{line_with('// hottest')} " in line and "2654435761U" in line
 
 
@@ -64,6 +68,16 @@ def test_callgrind_annotate_reads_the_same_counts(recorded, option, column):
         assert found == functions(result)[name][column]
 
 
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs Valgrind")
+def test_callgrind_counts_the_same_in_each_of_the_programs_functions(shop, recorded):
+    sys.path.insert(0, str(SOURCE / "bench"))
+    import profiles
+    run(*profiles.callgrind(Path("theirs"), *profiles.PLAIN_CALLGRIND).prefix, shop)
+    ours, theirs = profiles.our_counts(recorded), profiles.callgrind_counts(Path("theirs"))
+    own = [key for key in ours if key[1] == "main" or "shop::" in key[1]]
+    assert len(own) == 4 and [ours[key] for key in own] == [theirs[key] for key in own]
+
+
 def test_folded_stacks_add_up(recorded):
     stacks = dict(line.rsplit(" ", 1) for line in report(recorded, "-f", "folded").splitlines())
     assert sum(map(int, stacks.values())) == load(recorded)["events"][0]["totals"][0]
@@ -71,9 +85,9 @@ def test_folded_stacks_add_up(recorded):
 
 
 def test_a_trace_has_counters_and_slices_that_nest(recorded):
-    events = json.loads(report(recorded, "-f", "perfetto"), parse_float=lambda text: int(text.replace(".", "")))["traceEvents"]
-    assert sum(event["args"]["value"] for event in events
-               if event["name"] == "instructions (exact)") == load(recorded)["events"][0]["totals"][0]
+    events = json.loads(report(recorded, "-f", "perfetto"), parse_float=Decimal)["traceEvents"]
+    counts = [event["args"]["value"] for event in events if event["name"] == "instructions (exact)"]
+    assert sum(counts) == load(recorded)["events"][0]["totals"][0]
     slices = sorted((event["ts"], -event["dur"]) for event in events if event["ph"] == "X")
     ends = []
     for begin, length in slices:
@@ -85,20 +99,24 @@ def test_a_trace_has_counters_and_slices_that_nest(recorded):
 
 def test_csv_has_every_part(recorded):
     table = list(csv.DictReader(io.StringIO(report(recorded, "-f", "csv", "-e", "instructions"))))
-    assert {row["kind"] for row in table} == {"total", "function", "line", "inlined", "call", "interval"}
-    assert sum(int(row["self"]) for row in table if row["kind"] == "function") == int(table[0]["total"])
+    kinds = {row["kind"] for row in table}
+    assert kinds == {"total", "function", "line", "inlined", "call", "interval"}
+    own = [int(row["self"]) for row in table if row["kind"] == "function"]
+    assert sum(own) == int(table[0]["total"])
 
 
 def test_bencher_gets_intervals_and_no_perturbed_time(shop):
     tallis("stat", "--stable", "-r", 2, "-e", "loads,duration_time", "--save", "tallis.json", shop)
-    [(name, measures)] = json.loads(report("tallis.json", "-f", "bencher", "--name", "shop")).items()
+    benchmarks = json.loads(report("tallis.json", "-f", "bencher", "--name", "shop"))
     value = load()["events"][0]["totals"][0]
-    assert (name, measures) == ("shop", {"loads": {"value": value, "lower_value": value, "upper_value": value}})
+    measure = dict.fromkeys(["value", "lower_value", "upper_value"], value)
+    assert benchmarks == {"shop": {"loads": measure}}
 
 
 def test_names_stay_text(hostile):
     table = list(csv.reader(io.StringIO(report(hostile, "-f", "csv"))))
-    assert {len(row) for row in table} == {13} and "'" + HOSTILE + "?next" in {row[1] for row in table}
+    assert {len(row) for row in table} == {13}
+    assert "'" + HOSTILE + "?next" in {row[1] for row in table}
     assert not any(field.startswith("=") for row in table for field in row)
     assert list(json.loads(report(hostile, "-f", "bencher"))) == [HOSTILE]
     trace = json.loads(report(hostile, "-f", "perfetto"))
@@ -110,7 +128,8 @@ def test_names_stay_text(hostile):
 
 def test_a_file_that_an_editor_has_saved_reads_the_same(recorded):
     result = {"later": [1], **load(recorded)}
-    Path("saved").write_text("\ufeff" + json.dumps(result, indent=2, sort_keys=True), newline="\r\n")
+    text = "\ufeff" + json.dumps(result, indent=2, sort_keys=True)
+    Path("saved").write_text(text, newline="\r\n")
     assert report("saved", "-f", "json") == recorded.read_text()
 
 

@@ -69,7 +69,8 @@ def test_functions_sort_open_and_follow_the_event(show, recorded):
     first = find("#functions tbody tr")[0]
     assert f" {functions(load(recorded))[CHECKSUM]['self'][1]:,} " in first.text
     first.click()
-    assert "Called by" in find("tr.detail")[0].text and "shop::descend(int)" in find("tr.detail")[0].text
+    assert "Called by" in find("tr.detail")[0].text
+    assert "shop::descend(int)" in find("tr.detail")[0].text
     find("#functions th button")[6].click()
     calls = [int(cell.text.replace(",", "")) for cell in find("#functions td:nth-child(7)")]
     assert calls == sorted(calls, reverse=True) and calls[0] > calls[-1]

@@ -98,7 +98,8 @@ def test_unloaded_libraries_and_generated_code_have_names(build, request, event,
 def test_a_deleted_program_keeps_its_counts(shop):
     shutil.copy(shop, "gone")
     result = record_exactly("sh", "-c", "./gone; rm gone")
-    assert functions(result)["[gone]"]["self"][0] > 10**7 and "could not be read" in result["notes"][0]
+    assert functions(result)["[gone]"]["self"][0] > 10**7
+    assert "could not be read" in result["notes"][0]
 
 
 def test_samples_follow_children_and_their_calls(shop, can_sample):
@@ -107,20 +108,22 @@ def test_samples_follow_children_and_their_calls(shop, can_sample):
     assert max(found, key=lambda name: found[name]["self"][0]) == CHECKSUM
     assert 0.5 < sum(row["self"][0] for row in found.values()) / total(result) < 1.1
     assert sum(faults for _, faults in result["profile"]["functions"]["self"]) == total(result, 1)
-    # A function that calls none may keep no frame, which hides its caller but not that one's.
-    assert sum(row["total"][0] for row in rows(result["profile"]["calls"])) > found[CHECKSUM]["self"][0]
+    into = [row["total"][0] for (_, callee), row in calls_of(result).items() if callee == CHECKSUM]
+    assert sum(into) > 0.9 * found[CHECKSUM]["self"][0]
     assert "(sampled)" in tallis("report").stdout
 
 
 def test_a_preset_that_is_a_sum_has_a_profile_and_a_clock_has_a_note(shop):
     result = record_exactly("-e", "PAPI_LST_INS,duration_time,loads,stores", shop)
     assert result["profile"]["events"] == [0, 2, 3] and "duration_time" in result["notes"][0]
-    assert all(both == loads + stores for both, loads, stores in result["profile"]["functions"]["self"])
+    counts = result["profile"]["functions"]["self"]
+    assert all(both == loads + stores for both, loads, stores in counts)
 
 
 def test_a_crash_keeps_the_profile(shop):
     result = record_exactly(shop, 10, "abort", status=-signal.SIGABRT)
-    assert result["runs"][0]["signal"] == signal.SIGABRT and functions(result)[RESTOCK]["calls"] == 10
+    assert result["runs"][0]["signal"] == signal.SIGABRT
+    assert functions(result)[RESTOCK]["calls"] == 10
 
 
 def test_an_incomplete_count_is_labelled_or_refused():

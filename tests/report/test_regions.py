@@ -139,6 +139,13 @@ def test_bad_settings_are_named_and_the_program_runs(marks):
                                     status=125).stderr
 
 
+def test_what_is_left_out_makes_the_sums_incomplete(marks):
+    other = f"{marks}; TALLIS_EVENTS=loads {marks}"
+    for command, cause in (["sh", "-c", other], "other events"), ([marks, "", "x" * 5000], "4096"):
+        [event] = stat(*command)[0]["regions"]["events"]
+        assert event["state"] == "incomplete" and cause in event["note"]
+
+
 def test_a_command_without_regions_is_told_so():
     assert "began no region" in stat("true")[1].stderr
 

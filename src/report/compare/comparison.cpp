@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "core/event_name.hpp"
 #include "core/refusal.hpp"
@@ -39,6 +40,12 @@ void require_same(Method base, Method next) {
 
 bool is_noisy(const Event& event) {
     return event.origin == Origin::measured || event.origin == Origin::scaled;
+}
+
+std::set<std::pair<int, int>> endings_of(const Recording& recording) {
+    std::set<std::pair<int, int>> endings;
+    for (const Run& run : recording.runs) endings.emplace(run.exit_status, run.signal);
+    return endings;
 }
 
 class Comparer {
@@ -234,6 +241,8 @@ bool Change::is_clear() const {
 Comparison compare(const Recording& base, const Recording& next) {
     Comparer comparer{base, next};
     comparer.check_settings();
+    comparer.result.ended_alike =
+        base.runs.empty() || next.runs.empty() || endings_of(base) == endings_of(next);
     comparer.compare_totals();
     comparer.compare_regions();
     comparer.compare_functions();

@@ -34,6 +34,7 @@ struct Change {
 struct Comparison {
     std::vector<Change> changes;  // totals, then regions, then functions
     std::vector<std::string> warnings;
+    bool ended_alike = true;  // if not, one may have done only a part of the work
 };
 
 // Throws Error if the two were counted in ways that cannot be compared.

@@ -130,6 +130,8 @@ private:
     [[nodiscard]] std::string account_of(const Change& change) const {
         const std::string subject =
             change.subject == Subject::total ? "the total" : name(change.name);
+        if (!comparison_.ended_alike)
+            return subject + " cannot be judged, as the two commands ended in different ways";
         if (!change.missing.empty())
             return subject + " cannot be judged, as " + prose(change.missing);
         std::string account = fmt::format("{} grew by {} ({})", subject,

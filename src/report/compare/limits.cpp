@@ -87,7 +87,7 @@ std::vector<Verdict> judge(const Comparison& comparison, std::span<const Limit> 
     std::vector<Verdict> verdicts;
     for (const Limit& limit : limits) {
         for (const Change* change : subjects_of(comparison, limit))
-            verdicts.push_back({&limit, change, breaks(*change, limit)});
+            verdicts.push_back({&limit, change, !comparison.ended_alike || breaks(*change, limit)});
     }
     return verdicts;
 }

@@ -101,6 +101,12 @@ void add_run(Recording& recording, std::span<const core::Result> results, const 
     recording.runs.push_back(run);
 }
 
+void spoil_regions(Recording& recording, const std::string& note) {
+    if (!recording.regions) return add_note(recording, note);
+    for (Event& event : recording.regions->events)
+        widen_label(event, {.state = State::incomplete, .note = note});
+}
+
 void add_note(Recording& recording, const std::string& note) {
     if (std::ranges::count(recording.notes, note) == 0) recording.notes.push_back(note);
 }

@@ -23,6 +23,8 @@ Event label_of(const core::Result& result);
 void widen_label(Event& event, const Event& other);
 // Adds one run's totals, and the run.
 void add_run(Recording& recording, std::span<const core::Result> results, const Run& run);
+// Some regions are left out, so that sums over threads and processes are only parts.
+void spoil_regions(Recording& recording, const std::string& note);
 // Unless it is there already.
 void add_note(Recording& recording, const std::string& note);
 

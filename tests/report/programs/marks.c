@@ -16,9 +16,9 @@ static void multiply(int times) {
 }
 
 static void visit(const char* name, int times) {
-    tallis_region_begin(name);
+    const char* kept = tallis_region_begin(name);
     multiply(times);
-    tallis_region_end(name);
+    tallis_region_end(kept);
 }
 
 static void* in_thread(void* name) {
