@@ -12,7 +12,7 @@ from pathlib import Path
 import overhead
 import workloads
 from overhead import NATIVE, BenchmarkError, Tool, print_row
-from workloads import START_UP, TWO_THREADS, Workload
+from workloads import Workload
 
 FORMATS = ["table", "html", "callgrind", "folded", "perfetto", "csv"]
 UNNAMED = "code without a symbol"
@@ -93,20 +93,24 @@ def main(scratch: Path) -> None:
     parser.add_argument("--programs", help="names, with commas between (default: all)")
     parser.add_argument("--tools", help="of flat, calls and callgrind (default: all)")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each; the best counts")
+    parser.add_argument("--small", action="store_true", help="use a tenth of the input")
     parser.add_argument("--agreement", action="store_true", help="compare counts; time nothing")
     options = parser.parse_args()
     tallis, result = options.tallis.resolve(), scratch / "result"
-    known = workloads.prepare(options.folder.resolve())
-    names = [name for name in known if name not in (START_UP, TWO_THREADS)]
-    programs = {name: known[name] for name in overhead.pick(options.programs, names)}
+    sets = overhead.chosen_from(workloads.prepare(options.folder.resolve(), options.small),
+                                options.programs)
+    programs = {name: workload for chosen in sets for name, workload in chosen.items()}
     if options.agreement:
         print_agreement(programs, tallis, scratch)
         return
     tools = {"flat": recorder(tallis, result, "--flat"), "calls": recorder(tallis, result),
-             "callgrind": callgrind(result)}
+             "callgrind": callgrind(result, "--trace-children=yes")}
     tools = {name: tools[name] for name in overhead.pick(options.tools, list(tools))}
-    overhead.print_table({**programs, START_UP: known[START_UP]}, {NATIVE: Tool([]), **tools},
-                         max(options.rounds, 1))
+    tools = {NATIVE: Tool([]), **tools}
+    print_row("program", list(tools))
+    print_row("---", ["---:"] * len(tools))
+    for chosen in sets:
+        overhead.print_ratios(chosen, tools, max(options.rounds, 1))
     if "cc1plus" in programs:
         print_report_times(programs["cc1plus"], tallis, result, max(options.rounds, 1))
 
