@@ -172,7 +172,7 @@ private:
             for (Cells& row : rows) row.erase(row.begin() + 4);
         const std::size_t numbers = rows[0].size() - 1;
         if (style_.markdown) {
-            for (Cells& row : rows) std::ranges::rotate(row, row.end() - 1);
+            for (Cells& row : rows) std::rotate(row.begin(), row.end() - 1, row.end());
             rows.insert(rows.begin() + 1, Cells(numbers + 1, "---:"))->front() = "---";
             for (const Cells& row : rows) text += fmt::format("| {} |\n", fmt::join(row, " | "));
         } else {

@@ -71,6 +71,7 @@ std::string source_view(const Recording& recording, const ViewOptions& options) 
     const std::int64_t whole = sum_profile(profile)[column];
     const std::map<Place, Cost> costs = costs_of(profile, column, options.match);
     std::vector<Cost> listed;
+    listed.reserve(costs.size());
     for (const auto& [place, cost] : costs) listed.push_back(cost);
     const std::vector<const Cost*> hottest =
         largest(listed, options.match.empty() ? options.top : SIZE_MAX,

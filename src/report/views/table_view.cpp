@@ -42,6 +42,29 @@ std::string totals_of(const Recording& recording) {
                    rows, 4);
 }
 
+std::vector<Cells> region_rows(const RegionSums& sums, std::size_t column,
+                               const ViewOptions& options) {
+    std::vector<Cells> rows{{"inclusive", "exclusive", "calls", "minimum", "maximum",
+                             options.per_thread ? "thread" : "threads", "region"}};
+    std::vector<std::size_t> depths;
+    for (const Region& region : sums.rows) {
+        const std::size_t row = depths.size();
+        depths.push_back(region.parent == none ? 0 : at(depths, region.parent) + 1);
+        if (!core::name_contains(region.name, options.match)) continue;
+        const bool has_range = region.calls != 0 && !region.incomplete;
+        const std::string name = options.match.empty()
+                                     ? std::string(2 * depths.back(), ' ') + region.name
+                                     : sums.path(row);
+        rows.push_back({with_thousands(region.inclusive[column]),
+                        with_thousands(region.exclusive[column]), with_thousands(region.calls),
+                        has_range ? with_thousands(region.minimum[column]) : "-",
+                        has_range ? with_thousands(region.maximum[column]) : "-",
+                        options.per_thread ? thread_of(region) : std::to_string(sums.threads[row]),
+                        core::printable(name) + (region.incomplete ? "  (incomplete)" : "")});
+    }
+    return rows;
+}
+
 std::string regions_of(const Regions& regions, const ViewOptions& options) {
     const RegionSums sums = sum_regions(regions, options.per_thread);
     const bool picks =
@@ -54,29 +77,10 @@ std::string regions_of(const Regions& regions, const ViewOptions& options) {
         if (event.state == State::unsupported ||
             (picks && column != column_of(regions.events, options.event)))
             continue;
-        std::vector<Cells> rows{{"inclusive", "exclusive", "calls", "minimum", "maximum",
-                                 options.per_thread ? "thread" : "threads", "region"}};
-        std::vector<std::size_t> depths;
-        for (const Region& region : sums.rows) {
-            const std::size_t row = depths.size();
-            depths.push_back(region.parent == none ? 0 : at(depths, region.parent) + 1);
-            if (!core::name_contains(region.name, options.match)) continue;
-            const bool has_range = region.calls != 0 && !region.incomplete;
-            const std::string name = options.match.empty()
-                                         ? std::string(2 * depths.back(), ' ') + region.name
-                                         : sums.path(row);
-            rows.push_back(
-                {with_thousands(region.inclusive[column]), with_thousands(region.exclusive[column]),
-                 with_thousands(region.calls),
-                 has_range ? with_thousands(region.minimum[column]) : "-",
-                 has_range ? with_thousands(region.maximum[column]) : "-",
-                 options.per_thread ? thread_of(region) : std::to_string(sums.threads[row]),
-                 core::printable(name) + (region.incomplete ? "  (incomplete)" : "")});
-        }
         text += section(fmt::format("Regions: {}{} ({})", core::printable(event.name),
                                     event.unit.empty() ? "" : " in " + core::printable(event.unit),
                                     label_of(event)),
-                        rows, 1);
+                        region_rows(sums, column, options), 1);
     }
     return text;
 }
@@ -144,7 +148,7 @@ public:
             std::string name = short_name(at(profile_.functions, line->function).name, 40);
             if (line->inlining != none) {
                 const Index inlined = at(profile_.inlinings, line->inlining).name;
-                name = short_name(at(profile_.inlined_names, inlined), 40) + " in " + name;
+                name.insert(0, short_name(at(profile_.inlined_names, inlined), 40) + " in ");
             }
             cells.push_back(cut(name, 64));
             cells.push_back(
