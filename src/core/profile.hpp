@@ -21,7 +21,7 @@ struct CodeFile {
 struct CodePlace {
     std::uint32_t file = 0;
     std::uint64_t offset = 0;  // in the file; for anonymous code, the address
-    auto operator<=>(const CodePlace&) const = default;
+    auto operator<=>(const CodePlace&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // One function, as reached through one chain of calls. A parent comes before its children.

@@ -114,7 +114,7 @@ TEST(SampleLog, FollowsMappingsInTheOrderOfTime) {
     map(40, 0x5000, 0x1000, "/new");
     log.add(record_of(PERF_RECORD_LOST, 0, {0, 9, 1, 70, 0}));
 
-    const core::Profile profile = log.finish(std::array{2.0});
+    const core::Profile profile = log.finish(std::array{std::optional{460.0}});
     EXPECT_THAT(profile.places,
                 ElementsAre(core::CodePlace{0, 0x2100}, core::CodePlace{0, 0x1100},
                             core::CodePlace{1, 0x1100}, core::CodePlace{0, 0x3100}));

@@ -160,8 +160,16 @@ void SampleLog::take_sample(const Record& record) {
     profile_.frame_counts[frame * profile_.events + event] += weight;
 }
 
-core::Profile SampleLog::finish(std::span<const double> factors) {
+core::Profile SampleLog::finish(std::span<const std::optional<double>> totals) {
     settle_before(UINT64_MAX);
+    std::vector<double> factors(profile_.events, 1);
+    for (std::size_t event = 0; event < factors.size(); ++event) {
+        double sum = 0;
+        for (std::size_t index = event; index < profile_.place_counts.size();
+             index += factors.size())
+            sum += static_cast<double>(profile_.place_counts[index]);
+        if (totals[event] && sum > 0) factors[event] = *totals[event] / sum;
+    }
     for (std::vector<std::uint64_t>* counts : {&profile_.place_counts, &profile_.frame_counts}) {
         for (std::size_t index = 0; index < counts->size(); ++index) {
             std::uint64_t& count = (*counts)[index];

@@ -35,8 +35,8 @@ public:
     void add(Record record) { waiting_.push_back(std::move(record)); }
     void settle_before(std::uint64_t time);
 
-    // Each event's counts are multiplied by its factor.
-    core::Profile finish(std::span<const double> factors);
+    // An event with a total has its samples scaled to add up to that.
+    core::Profile finish(std::span<const std::optional<double>> totals);
 
 private:
     struct Mapped {

@@ -50,6 +50,7 @@ Sampler::Sampler(std::span<const EncodedEvent> events, const core::CommandOption
       samplers_(events.size()),
       stop_signal_{eventfd(0, EFD_CLOEXEC)} {
     if (!stop_signal_) explain_failure(errno, {}, {}, {}).raise();
+    for (const EncodedEvent& event : events) encodings_.push_back(event.encoding);
     // The kernel maps a ring for an inherited event only if that stays on one CPU.
     for (const int cpu : online_cpus()) open_ring(cpu);
     for (std::size_t index = 0; index < events.size(); ++index)
@@ -140,27 +141,32 @@ void Sampler::stop() noexcept {
     drainer_.wait();
 }
 
-// Above 1 if the event took turns on the PMU. Each CPU's part is enabled while the command runs on
-// any CPU, and running only while it runs on that one.
-double Sampler::factor_of(std::span<const core::Descriptor> samplers) {
+// The periods of a PMU's samples fall short of its count when an interrupt is late, or the event
+// takes turns. Each CPU's part is enabled while the command runs on any CPU, and running only while
+// it runs on that one.
+std::optional<double> Sampler::total_of(std::size_t event) const {
+    const Encoding& encoding = encodings_[event];
+    if (encoding.kind != Kind::core) return std::nullopt;
+    double count = 0;
     double enabled = 0;
     double running = 0;
-    for (const core::Descriptor& sampler : samplers) {
+    for (const core::Descriptor& sampler : samplers_[event]) {
         std::array<std::uint64_t, 3> words{};
-        if (!read_words(sampler, words)) return 1;
+        if (!read_words(sampler, words)) return std::nullopt;
+        count += static_cast<double>(words[0]) * encoding.scale;
         enabled = std::max(enabled, static_cast<double>(words[1]));
         running += static_cast<double>(words[2]);
     }
-    return running > 0 && running < 0.98 * enabled ? enabled / running : 1;
+    const bool took_turns = !encoding.one_core_type && running > 0 && running < 0.98 * enabled;
+    return took_turns ? count * enabled / running : count;
 }
 
 core::Profile Sampler::take_profile() {
     stop();
     drainer_.get();
-    std::vector<double> factors;
-    for (const std::vector<core::Descriptor>& samplers : samplers_)
-        factors.push_back(factor_of(samplers));
-    return log_.finish(factors);
+    std::vector<std::optional<double>> totals(samplers_.size());
+    for (std::size_t event = 0; event < totals.size(); ++event) totals[event] = total_of(event);
+    return log_.finish(totals);
 }
 
 }  // namespace tallis::sources::perf

@@ -36,11 +36,12 @@ private:
                        const core::CommandOptions& options);
     void drain_until_stopped();
     void drain(const Ring& ring);
-    [[nodiscard]] static double factor_of(std::span<const core::Descriptor> samplers);
+    [[nodiscard]] std::optional<double> total_of(std::size_t event) const;
 
     SampleLog log_;
     std::vector<Ring> rings_;
     std::vector<std::vector<core::Descriptor>> samplers_;  // of each event
+    std::vector<Encoding> encodings_;
     core::Descriptor stop_signal_;
     std::future<void> drainer_;
 };
