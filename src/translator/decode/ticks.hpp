@@ -12,8 +12,8 @@ constexpr int ticks_for(Event event) {
         case Event::instructions: return price::instruction;
         case Event::loads: return price::load;
         case Event::stores: return price::store;
-        case Event::taken_branches:
-        case Event::unconditional_branches: return price::taken_branch;
+        case Event::taken_branches: return price::taken_branch;
+        case Event::unconditional_branches: return price::unconditional_branch;
         case Event::fp_instructions: return price::floating_point;
         case Event::integer_divides:
         case Event::divide_instructions:
