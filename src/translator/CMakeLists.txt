@@ -55,6 +55,7 @@ add_library(
     profile/profiler.cpp
     profile/reader.cpp
     profile/store.cpp
+    profile/unwind_table.cpp
     region/invitation.cpp
     region/libc_hooks.cpp
     region/library_call.cpp

@@ -7,9 +7,6 @@
 namespace tallis::translator {
 namespace {
 
-// Too few to evict a line between two accesses to it.
-constexpr std::size_t most_between = 1;
-
 bool have_one_origin(const Access& one, const Access& other) {
     return !one.is_constant() && !one.is_32_bit && !other.is_32_bit &&
            one.place.base == other.place.base && one.place.index == other.place.index &&
@@ -18,25 +15,21 @@ bool have_one_origin(const Access& one, const Access& other) {
 
 }  // namespace
 
-// Two accesses within a line's length touch the same lines as one that spans both. Off the stack,
+// Two accesses in a row within a line's length touch the same lines as one that spans both. Off the stack,
 // whether a long span crosses a line is too hard for the host to predict.
 bool AccessBatch::merge(const Access& access) {
-    const std::int64_t longest = (access.place.base == Register::rsp ? 4 : 1)
-                                 << (models::line_bits - 2);
-    for (Access& earlier :
-         std::span{accesses_}.first(size_).last(std::min(size_, most_between + 1))) {
-        if (!have_one_origin(earlier, access)) continue;
-        const std::int64_t low = std::min(earlier.place.displacement, access.place.displacement);
-        const std::int64_t size = std::max(std::int64_t{earlier.place.displacement} + earlier.size,
-                                           std::int64_t{access.place.displacement} + access.size) -
-                                  low;
-        if (size == earlier.size && size <= 1 << models::line_bits) return true;
-        if (size > longest || earlier.is_store != access.is_store) continue;
-        earlier.place.displacement = static_cast<std::int32_t>(low);
-        earlier.size = static_cast<unsigned>(size);
-        return true;
-    }
-    return false;
+    if (size_ == 0 || !have_one_origin(accesses_[size_ - 1], access)) return false;
+    constexpr std::int64_t line = std::int64_t{1} << models::line_bits;
+    Access& earlier = accesses_[size_ - 1];
+    const std::int64_t low = std::min(earlier.place.displacement, access.place.displacement);
+    const std::int64_t size = std::max(std::int64_t{earlier.place.displacement} + earlier.size,
+                                       std::int64_t{access.place.displacement} + access.size) - low;
+    if (size == earlier.size && size <= line) return true;
+    if (size > (access.place.base == Register::rsp ? line : line / 4) || earlier.is_store != access.is_store)
+        return false;
+    earlier.place.displacement = static_cast<std::int32_t>(low);
+    earlier.size = static_cast<unsigned>(size);
+    return true;
 }
 
 const Instruction* AccessBatch::gather(std::span<const Instruction> instructions,

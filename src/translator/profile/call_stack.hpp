@@ -12,14 +12,14 @@ namespace tallis::translator {
 struct StepNote {
     static constexpr std::uint32_t calls = 1U << 31U;
     static constexpr std::uint32_t returns = 1U << 30U;
+    static constexpr std::uint32_t leaps = 1U << 29U;  // it ends in an indirect jump
+    static constexpr std::uint32_t opens = 1U << 28U;  // it is the start of its function
 
     std::uint32_t block = 0;
-    std::uint32_t function_and_ending = 0;
+    std::uint32_t function_and_traits = 0;
 
-    [[nodiscard]] std::uint32_t function() const { return function_and_ending % returns; }
-    [[nodiscard]] bool ends_in(std::uint32_t ending) const {
-        return (function_and_ending & ending) != 0;
-    }
+    [[nodiscard]] std::uint32_t function() const { return function_and_traits % opens; }
+    [[nodiscard]] bool has(std::uint32_t traits) const { return (function_and_traits & traits) != 0; }
 };
 
 // A frame ends when the stack pointer rises above its return address, however that comes about:
@@ -33,6 +33,7 @@ public:
         std::uint32_t site = 0;   // 0 for a root
         std::uint32_t entry = 0;
         bool is_handler = false;
+        bool is_detour = false;  // entered by a jump that was no tail call
         StepNote interrupted;  // by a handler
     };
 
@@ -44,8 +45,9 @@ public:
     // Whether a step just goes on in the top frame. If not, it takes move_to.
     [[nodiscard]] static bool stays(const Level& top, StepNote before, StepNote step,
                                     std::uint32_t stack) {
-        return !before.ends_in(StepNote::calls) && !is_above(stack, top) &&
-               step.function() == top.function;
+        if (!before.has(StepNote::calls | StepNote::returns | StepNote::leaps))
+            return step.function() == top.function;
+        return !before.has(StepNote::calls) && !is_above(stack, top) && step.function() == top.function;
     }
     void move_to(StepNote before, StepNote step, std::uint32_t stack);
 
@@ -66,9 +68,10 @@ private:
         return static_cast<std::int32_t>(stack - level.stack) > 0;
     }
 
-    void push(std::uint32_t site, StepNote step, std::uint32_t stack);
+    void push(std::uint32_t site, StepNote step, std::uint32_t stack, bool is_call);
+    bool resumes(StepNote step, std::uint32_t stack);
     void begin_root(StepNote step, std::uint32_t stack);
-    void jump(std::uint32_t site, StepNote step);
+    void jump(std::uint32_t site, StepNote step, std::uint32_t stack);
     std::uint32_t frame_for(const Level& level, std::uint32_t parent);
     std::uint32_t search_for(const Level& level, std::uint32_t parent);
 

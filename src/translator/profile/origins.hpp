@@ -2,31 +2,22 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "translator/platform/mapping.hpp"
 #include "translator/platform/memory_map.hpp"
 #include "translator/profile/store.hpp"
+#include "translator/profile/unwind_table.hpp"
 
 namespace tallis::translator {
 
 struct Origin {
-    // A line of the table that unwinders search, counted from the table's header.
-    struct Function {
-        std::int32_t start;
-        std::int32_t description;
-    };
-
     std::uint32_t file = 0;
     std::uint64_t bias = 0;  // an address, less its offset in the file
-    Address unwind_header{};
-    std::span<const Function> functions;
+    UnwindTable functions;
 
     [[nodiscard]] std::uint64_t offset_of(Address address) const {
         return value_of(address) - bias;
     }
-    // Zero where the code has no unwind table.
-    [[nodiscard]] Address function_around(Address address) const;
 };
 
 // Needs the translator's lock.
@@ -34,17 +25,21 @@ class Origins {
 public:
     explicit Origins(ProfileStore& store) : store_{store} {}
 
-    [[nodiscard]] bool is_mapped() const { return known_.is_mapped(); }
+    [[nodiscard]] bool is_mapped() const { return known_.is_mapped() && made_lines_.is_mapped(); }
 
     // `header` is where the start of the area's file is mapped, or zero. Returns a number.
     std::uint32_t add(const MappedArea& area, Address header);
     // Number 0 is anonymous code.
     [[nodiscard]] Origin operator[](std::uint32_t number);
-    void clear() { known_.resize(1); }
+    void clear() {
+ known_.resize(1);
+ made_lines_.resize(0);
+}
 
 private:
     ProfileStore& store_;
     Pool<Origin> known_{1U << 16U};
+    Pool<UnwindTable::Line> made_lines_{1U << 21U};
     int process_ = 0;
     std::uint32_t anonymous_file_ = 0;
 };

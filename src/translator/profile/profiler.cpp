@@ -41,11 +41,12 @@ StepNote Profiler::note_for(std::span<const Instruction> instructions, const Cod
                                    instructions.size())};
     if (!follows_calls_) return note;
 
-    if (const Address function = origin.function_around(start); function != Address{})
-        note.function_and_ending = store_.add_block(origin.file, origin.offset_of(function), {}, 0);
-    if (instructions.back().is_call()) note.function_and_ending |= StepNote::calls;
-    if (instructions.back().flow == Flow::near_return)
-        note.function_and_ending |= StepNote::returns;
+    const Address function = origin.functions.function_around(start);
+    const Flow flow = instructions.back().flow;
+    note.function_and_traits =
+        (function == Address{} ? 0 : store_.add_block(origin.file, origin.offset_of(function), {}, 0)) |
+        (function == start ? StepNote::opens : 0) | (instructions.back().is_call() ? StepNote::calls : 0) |
+        (flow == Flow::near_return ? StepNote::returns : 0) | (flow == Flow::indirect_jump ? StepNote::leaps : 0);
     return note;
 }
 
@@ -172,7 +173,7 @@ void Profiler::take_back_unfinished(ThreadProfile& thread, const Trace& trace) c
     if (!follows_calls_) return;
 
     StepNote& note = thread.calls.latest;
-    note.function_and_ending = note.function();
+    note.function_and_traits = note.function();
     for_each_instruction(
         store_, store_.blocks()[note.block], [&](unsigned index, const Instruction& instruction) {
             if (index < trace.last.instructions) return;

@@ -9,10 +9,10 @@
 namespace tallis::translator {
 namespace {
 
-using Block = ProfileStore::Block;
-
 // The program can write the store, so no number in it is trusted as an index.
 class Reader {
+    using Block = ProfileStore::Block;
+
 public:
     Reader(const ProfileStore& store, std::span<const Event> order) : store_{store}, order_{order} {
         for (const Event event : order) columns_.push_back(store.column_of(event));

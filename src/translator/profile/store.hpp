@@ -40,6 +40,7 @@ public:
         std::uint32_t entry;  // the block that it called
         std::uint32_t function;
         std::uint32_t counted_in;  // itself, or the ancestor that a recursion comes back to
+        bool is_first;             // no ancestor has its function
         std::uint32_t first_child;
         std::uint32_t next_sibling;
         std::uint64_t calls;

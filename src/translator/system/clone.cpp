@@ -151,6 +151,8 @@ long copy_memory(Thread& thread, Request& request) {
     thread.actions = &process().actions();
     process().continue_after_fork(&thread);
     thread.record = record;
+    if (const Plan& plan = process().plan(); plan.has_lane(Event::ticks))
+        thread.lanes[plan.lane_of(Event::ticks)] = 0;  // the parent has that fraction of a cycle
     thread.published = thread.lanes;
     thread.attention |= attention::changes;  // a profile has a sheet for each record
     thread.blocked_signal.reset();
