@@ -75,7 +75,8 @@ TALLIS_UNCOUNTED long on_other_call(Call& call) {
         case Action::start_program: start_program(call);
         case Action::start_thread: return start_thread(call);
         case Action::find_unwind_table: return find_unwind_table(call);
-        default: return on_exec(call);
+        case Action::leave_streams: settle_streams(false); return call.forward();
+        default: settle_streams(false); return on_exec(call);
     }
 }
 

@@ -57,6 +57,7 @@ enum class Action : std::uint8_t {
 
     start_program,
     start_thread,
+    leave_streams,  // the process ends or divides without a word to them
     execute,
     execute_at,
     execute_descriptor,
@@ -85,6 +86,8 @@ constexpr auto list_functions() {
         {"execveat", execute_at}, {"fexecve", execute_descriptor},
         {"__libc_start_main", start_program},
         {"pthread_create", start_thread, 0, 2}, {"thrd_create", start_thread, 0, 1},
+        {"fork", leave_streams}, {"_exit", leave_streams}, {"_Exit", leave_streams},
+        {"quick_exit", leave_streams}, {"abort", leave_streams},
 
         {"read", read, 0, 2}, {"__read", read, 0, 2}, {"__read_chk", read, 0, 2},
         {"pread", read, 0, 2}, {"pread64", read, 0, 2}, {"__pread64", read, 0, 2},

@@ -23,7 +23,7 @@ TALLIS_UNCOUNTED long forward(const Call& call) {
     return call.forward();
 }
 
-long timed(const Call& call, Meter& meter) {
+long timed_stream_call(const Call& call, Meter& meter) {
     meter.start_clock();
     const long result = forward(call);
     meter.stop_clock();
@@ -51,15 +51,18 @@ Transfer read_by(const Call& call, long result, const FILE& file, StreamVisit& v
     const bool is_eof = static_cast<int>(result) == EOF;
     switch (const Action action = call.function().action) {
         case Action::read_items: {
-            const Transfer transfer = of_items(call, result);
-            return result != 0 || transfer.requested == 0 ? transfer : nothing(transfer.requested);
+            Transfer transfer = of_items(call, result);
+            transfer.bytes = visit.at_least(transfer.bytes);  // the last item may be partial
+            return transfer.bytes != 0 || transfer.requested == 0 ? transfer
+                                                                  : nothing(transfer.requested);
         }
         case Action::get_character:
         case Action::refill: return all_or_nothing(!is_eof, 1, 1);
         case Action::get_word: return all_or_nothing(!is_eof || !at_end, sizeof(int), sizeof(int));
         case Action::get_line:
-            return all_or_nothing(result != 0,
-                                  result != 0 ? length_of(pointer_at<char>(word_of(result))) : 0);
+            return all_or_nothing(
+                result != 0,
+                result != 0 ? visit.at_least(length_of(pointer_at<char>(word_of(result)))) : 0);
         case Action::get_delimited: return all_or_nothing(result >= 0, word_of(result));
         default: {
             const Word bytes = visit.bytes_taken();
@@ -97,7 +100,7 @@ long count_transfer(const Call& call, const FILE& file, Meter& meter) {
     StreamVisit visit{&file, meter};
     if (action == Action::refill || action == Action::drain) visit.note_inline_code(family);
     if (action != Action::print_wide) visit.expect_result();
-    const long result = timed(call, meter);
+    const long result = timed_stream_call(call, meter);
     Transfer transfer =
         family == Family::read ? read_by(call, result, file, visit) : written_by(call, result);
     if (family == Family::read) transfer.bytes = visit.first_time(transfer.bytes);
@@ -110,7 +113,7 @@ long count_transfer(const Call& call, const FILE& file, Meter& meter) {
 long count_movement(const Call& call, const FILE& file, Meter& meter) {
     const Function& function = call.function();
     StreamVisit visit{&file, meter};
-    const long result = timed(call, meter);
+    const long result = timed_stream_call(call, meter);
     if (function.action == Action::unget && static_cast<int>(result) != EOF)
         visit.note_pushed_back();
     if (function.action == Action::seek_stream) {

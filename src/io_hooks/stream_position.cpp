@@ -176,6 +176,11 @@ TALLIS_UNCOUNTED Word StreamVisit::bytes_taken() {
     return word_of(std::max(taken, 0L));
 }
 
+TALLIS_UNCOUNTED Word StreamVisit::at_least(Word bytes) const {
+    const long taken = track_ != nullptr ? taken_from(*track_, *file_) - track_->taken_before : 0;
+    return taken > 0 && is_alone(*track_) ? std::max(bytes, word_of(taken)) : bytes;
+}
+
 TALLIS_UNCOUNTED void StreamVisit::leave() {
     if (track_ == nullptr) return;
     mark_position(*track_, *file_);

@@ -47,6 +47,8 @@ public:
     void note_seek();
     // How far the call has read. Where that cannot be told, the count becomes incomplete.
     Word bytes_taken();
+    // The same where it can be told, for a call whose result may say too little.
+    [[nodiscard]] Word at_least(Word bytes) const;
     [[nodiscard]] bool is_followed() const { return track_ != nullptr; }
 
     // One of these ends it. After the second, the stream is not looked at again.

@@ -127,6 +127,11 @@ def test_each_family_of_calls(build, flags, imports):
                for family in ["READ", "WRITE", "RECV", "SOCK_READ"]) > 0
 
 
+@pytest.mark.parametrize("ending", ["line", "items", "exec", "_exit", "fork"])
+def test_bytes_that_no_result_tells(build, ending):
+    assert stat("READ_BYTES", build("endings.c"), ending)[0] == {"READ_BYTES": 20}
+
+
 def test_exact_counts_are_the_same_with_the_hooks_and_theirs_with_translation(build):
     program = build("families.c", "-ltallis")
     alone = cases_in(run(program, EXACT).stdout)
