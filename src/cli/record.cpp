@@ -149,7 +149,8 @@ private:
         const int status =
             schedule.has_timed_out() && outcome->wait_status == SIGTERM ? 0 : outcome->wait_status;
         add_run(recording, results,
-                run_of(status, ended - began, counting.first().method() == Method::exact));
+                run_of(schedule.has_timed_out() ? SIGTERM : status, ended - began,
+                       counting.first().method() == Method::exact));
         if (wait_status_ == 0) wait_status_ = status;
         is_interrupted_ = outcome->interrupted;
     }
@@ -164,7 +165,7 @@ private:
     }
 
     void run_again() {
-        while (recording_.runs.size() < options_.repeats && recording_.runs.back().signal == 0 &&
+        while (recording_.runs.size() < options_.repeats && !WIFSIGNALED(wait_status_) &&
                may_repeat())
             run(counting_, recording_, options_);
         if (options_.regions && may_repeat()) {

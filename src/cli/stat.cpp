@@ -60,7 +60,8 @@ public:
                 summary.add_thread(thread, ended_ - mark_);
             if (saved_) {
                 add_run(recording, counting_.first().results(),
-                        run_of(outcome.wait_status, ended_ - mark_, summary.translated));
+                        run_of(timed_out_ ? SIGTERM : outcome.wait_status, ended_ - mark_,
+                               summary.translated));
             }
             job_ ? job_->finish(summary) : counting_.move_to(summary, ended_ - mark_);
             if (wait_status == 0) wait_status = outcome.wait_status;
@@ -98,9 +99,9 @@ private:
         ended_ = Clock::now();
         counting_.stop();
         cut_short_ = cut_short_ || schedule.is_delaying();
+        timed_out_ = outcome && schedule.has_timed_out() && !options_.command.empty();
         // The command did as it was told.
-        if (outcome && schedule.has_timed_out() && outcome->wait_status == SIGTERM)
-            outcome->wait_status = 0;
+        if (timed_out_ && outcome->wait_status == SIGTERM) outcome->wait_status = 0;
         return outcome.value_or(Outcome{});
     }
 
@@ -142,6 +143,7 @@ private:
     Clock::time_point began_;
     Clock::time_point mark_;  // when the counts were last zeroed
     Clock::time_point ended_;
+    bool timed_out_ = false;
     bool cut_short_ = false;
     std::set<std::string> noted_;
 };

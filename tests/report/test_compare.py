@@ -46,6 +46,7 @@ def test_unchanged_runs_raise_no_alarm(shop, recorded):
 
 @pytest.mark.parametrize("limit, status", [
     (f"instructions@{RESTOCK}=10%", 1), (f"instructions@{RESTOCK}=12%", 0),
+    ("instructions@shop::restock=10%", 1), ("instructions@shop::restock<long>=12%", 0),
     ("instructions@shop::checksum=0", 0), (" LOADS = +54999 ", 1), ("loads=56000", 0),
     ("instructions@absent=1%", 125), ("stores=1%", 125), ("instructions", 125),
     ("instructions=-1", 125), ("instructions=1,5%", 125), ("=1", 125), ("instructions=nan", 125),
@@ -98,6 +99,22 @@ def test_an_incomplete_count_fails_a_limit(recorded):
 def test_a_run_that_crashed_early_does_not_pass(shop, recorded):
     tallis("record", "--stable", shop, 1, "abort", status=-signal.SIGABRT)
     assert "different ways" in compare(recorded, "tallis.json", "instructions=1%", status=1)
+
+
+def test_a_run_that_timed_out_does_not_pass(shop, recorded):
+    for command in ["record", "-o"], ["stat", "-e", "instructions", "--save"]:
+        tallis(*command, "new.json", "--stable", "--timeout", 10, shop, 10**8)
+        assert "different ways" in compare(recorded, "new.json", "instructions=10000%", status=1)
+
+
+@pytest.mark.parametrize("name, status", [(RESTOCK + " [clone .part.0]", 1),
+                                          (RESTOCK + ".constprop.1.cold", 1), ("shop+0x1200", 125)])
+def test_a_limit_follows_a_function_into_its_clones_and_no_further(recorded, dearer, name, status):
+    def rename(result):
+        names = result["profile"]["functions"]["name"]
+        names[names.index(RESTOCK)] = name
+
+    compare(recorded, changed(dearer, rename), "instructions@shop::restock=10%", status=status)
 
 
 def test_markdown_leads_with_the_verdict_and_keeps_names_as_text(recorded, hostile):

@@ -48,6 +48,15 @@ std::set<std::pair<int, int>> endings_of(const Recording& recording) {
     return endings;
 }
 
+// Which parts and copies of a function a compiler makes changes from build to build.
+std::string_view without_clone(std::string_view name) {
+    for (const char* mark :
+         {" [clone .", ".constprop.", ".isra.", ".part.", ".lto_priv.", ".llvm."})
+        name = name.substr(0, name.find(mark));
+    constexpr std::string_view cold = ".cold";
+    return name.substr(0, name.size() - (name.ends_with(cold) ? cold.size() : 0));
+}
+
 class Comparer {
 public:
     Comparer(const Recording& base, const Recording& next) : sides_{&base, &next} {}
@@ -143,7 +152,7 @@ public:
         std::map<std::string_view, Sides<Counts>> functions;
         for (const std::size_t side : {0U, 1U}) {
             for (const Function& function : profiles[side]->functions)
-                add_counts(functions[function.name][side], function.self);
+                add_counts(functions[without_clone(function.name)][side], function.self);
         }
         const Sides<Counts> wholes{sum_profile(*profiles[0]), sum_profile(*profiles[1])};
         for_common(

@@ -1,4 +1,5 @@
 // Limits on growth: their syntax, and which changes break them.
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -15,12 +16,16 @@ namespace {
         .raise();
 }
 
-// A region by its path or its own name; a function with or without its parameters.
+// A region by its path or its own name; a function with or without its types.
 bool is_called(const Change& change, const std::string& name) {
     if (change.subject == Subject::region)
         return name == "*" || change.name == name || change.name.ends_with('/' + name);
-    return change.subject == Subject::function &&
-           (change.name == name || change.name.starts_with(name + '('));
+    if (change.subject != Subject::function) return false;
+    // Only a template's name has a return type before it.
+    const std::string padded = ' ' + change.name + '(';
+    const std::size_t start = padded.find(' ' + name);
+    const std::size_t end = start + 1 + name.size();
+    return start <= padded.find('(') && (padded[end] == '(' || padded[end] == '<');
 }
 
 // What a limit is on: the first kind of subject that it fits.
@@ -33,7 +38,8 @@ std::vector<const Change*> subjects_of(const Comparison& comparison, const Limit
                                : is_called(change, limit.name))
             found.push_back(&change);
     }
-    if (!found.empty()) return found;
+    if (std::ranges::any_of(found, [](const Change* one) { return one->next.has_value(); }))
+        return found;
     raise_unusable(limit,
                    limit.name.empty()
                        ? "the files do not both have that event"
