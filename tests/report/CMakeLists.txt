@@ -9,7 +9,7 @@ endif()
 # These use the command alone, so they can run on the sanitized one.
 set(modules formats compare)
 if(NOT TALLIS_SANITIZE)
-    list(APPEND modules record regions page)
+    list(APPEND modules call_graph record regions page)
     find_package(benchmark REQUIRED)
     tallis_add_test(harness_test SOURCES harness_test.cpp LIBRARIES tallis::tallis benchmark::benchmark)
 endif()

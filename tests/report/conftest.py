@@ -42,6 +42,12 @@ def functions(result):
     return {row["name"]: row for row in rows(result["profile"]["functions"])}
 
 
+def calls_of(result):
+    names = result["profile"]["functions"]["name"]
+    return {(names[row["caller"]], names[row["callee"]]): row
+            for row in rows(result["profile"]["calls"])}
+
+
 def record(*words, **options):
     tallis("record", *words, **options)
     return load()

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import functions, line_with, load, record, record_exactly, rows, run, tallis
+from conftest import (calls_of, functions, line_with, load, record, record_exactly, rows, run,
+                      tallis)
 
 CHECKSUM = "shop::checksum(int)"
 RESTOCK = "void shop::restock<long>(long)"
@@ -24,12 +25,6 @@ def can_sample():
 
 def total(result, event=0):
     return result["events"][event]["totals"][0]
-
-
-def calls_of(result):
-    names = result["profile"]["functions"]["name"]
-    return {(names[row["caller"]], names[row["callee"]]): row
-            for row in rows(result["profile"]["calls"])}
 
 
 def test_the_parts_add_up_to_stats_total(shop, recorded):

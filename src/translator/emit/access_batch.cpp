@@ -15,17 +15,19 @@ bool have_one_origin(const Access& one, const Access& other) {
 
 }  // namespace
 
-// Two accesses in a row within a line's length touch the same lines as one that spans both. Off the stack,
-// whether a long span crosses a line is too hard for the host to predict.
+// Two accesses in a row within a line's length touch the same lines as one that spans both. Off the
+// stack, whether a long span crosses a line is too hard for the host to predict.
 bool AccessBatch::merge(const Access& access) {
     if (size_ == 0 || !have_one_origin(accesses_[size_ - 1], access)) return false;
     constexpr std::int64_t line = std::int64_t{1} << models::line_bits;
     Access& earlier = accesses_[size_ - 1];
     const std::int64_t low = std::min(earlier.place.displacement, access.place.displacement);
     const std::int64_t size = std::max(std::int64_t{earlier.place.displacement} + earlier.size,
-                                       std::int64_t{access.place.displacement} + access.size) - low;
+                                       std::int64_t{access.place.displacement} + access.size) -
+                              low;
     if (size == earlier.size && size <= line) return true;
-    if (size > (access.place.base == Register::rsp ? line : line / 4) || earlier.is_store != access.is_store)
+    if (size > (access.place.base == Register::rsp ? line : line / 4) ||
+        earlier.is_store != access.is_store)
         return false;
     earlier.place.displacement = static_cast<std::int32_t>(low);
     earlier.size = static_cast<unsigned>(size);

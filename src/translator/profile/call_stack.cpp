@@ -52,7 +52,8 @@ bool CallStack::use_sheet(ProfileStore& store, std::uint32_t sheet) {
     bool may_fold = true;
     for (; same != 0; same = store_->frame(same).parent) {
         const ProfileStore::Frame& ancestor = store_->frame(same);
-        if (level.function != 0 ? ancestor.function == level.function : ancestor.entry == level.entry)
+        if (level.function != 0 ? ancestor.function == level.function
+                                : ancestor.entry == level.entry)
             break;
         may_fold = may_fold && !ancestor.is_first;
     }
@@ -117,13 +118,15 @@ void CallStack::jump(std::uint32_t site, StepNote step, std::uint32_t stack) {
     push(site, step, entry_stack, true);
     top_->is_detour = stack != entry_stack;
     // Tail calls in a circle take no more levels.
-    top_ = std::find_if(first, top_, [&](const Level& level) { return level.frame == top_->frame; });
+    top_ =
+        std::find_if(first, top_, [&](const Level& level) { return level.frame == top_->frame; });
 }
 
 void CallStack::move_to(StepNote before, StepNote step, std::uint32_t stack) {
     if (before.has(StepNote::calls)) [[likely]] {
         const bool is_handler = std::exchange(handler_is_next_, false);
-        push(before.block, step, stack, before.block != 0 || is_handler || step.has(StepNote::opens));
+        push(before.block, step, stack,
+             before.block != 0 || is_handler || step.has(StepNote::opens));
         if (is_handler) [[unlikely]] {
             top_->stack += sizeof(Address);  // it returns to code that ends the signal
             top_->is_handler = true;
@@ -141,7 +144,9 @@ void CallStack::move_to(StepNote before, StepNote step, std::uint32_t stack) {
         return;
     }
     if (!step.has(StepNote::opens) && resumes(step, stack)) return;
-    if (has_left_root || (before.has(StepNote::returns) && (stack != top_->stack || top_ != was))) {
+    // A retpoline makes its tail call by a return.
+    const bool is_tail_call = step.has(StepNote::opens) && stack == top_->stack && top_ == was;
+    if (has_left_root || (before.has(StepNote::returns) && !is_tail_call)) {
         begin_root(step, stack);
     } else {
         jump(site != 0 ? site : before.block, step, stack);

@@ -19,7 +19,9 @@ struct StepNote {
     std::uint32_t function_and_traits = 0;
 
     [[nodiscard]] std::uint32_t function() const { return function_and_traits % opens; }
-    [[nodiscard]] bool has(std::uint32_t traits) const { return (function_and_traits & traits) != 0; }
+    [[nodiscard]] bool has(std::uint32_t traits) const {
+        return (function_and_traits & traits) != 0;
+    }
 };
 
 // A frame ends when the stack pointer rises above its return address, however that comes about:
@@ -34,7 +36,7 @@ public:
         std::uint32_t entry = 0;
         bool is_handler = false;
         bool is_detour = false;  // entered by a jump that was no tail call
-        StepNote interrupted;  // by a handler
+        StepNote interrupted;    // by a handler
     };
 
     // False if there is no memory. Keeps the levels, as for the child of a fork.
@@ -47,7 +49,8 @@ public:
                                     std::uint32_t stack) {
         if (!before.has(StepNote::calls | StepNote::returns | StepNote::leaps))
             return step.function() == top.function;
-        return !before.has(StepNote::calls) && !is_above(stack, top) && step.function() == top.function;
+        return !before.has(StepNote::calls) && !is_above(stack, top) &&
+               step.function() == top.function;
     }
     void move_to(StepNote before, StepNote step, std::uint32_t stack);
 

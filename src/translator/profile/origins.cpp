@@ -10,7 +10,8 @@ std::uint32_t Origins::add(const MappedArea& area, Address header) {
     const Origin origin{store_.add_file(area.name, 0), value_of(area.range.begin) - area.offset,
                         UnwindTable::of(header, area.name, made_lines_)};
     const auto is_same = [&](const Origin& known) {
-        return known.file == origin.file && known.bias == origin.bias && known.functions == origin.functions;
+        return known.file == origin.file && known.bias == origin.bias &&
+               known.functions == origin.functions;
     };
     const Origin* found = std::ranges::find_if(known_, is_same);
     if (found == known_.end()) {

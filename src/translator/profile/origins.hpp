@@ -32,9 +32,9 @@ public:
     // Number 0 is anonymous code.
     [[nodiscard]] Origin operator[](std::uint32_t number);
     void clear() {
- known_.resize(1);
- made_lines_.resize(0);
-}
+        known_.resize(1);
+        made_lines_.resize(0);
+    }
 
 private:
     ProfileStore& store_;

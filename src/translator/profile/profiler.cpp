@@ -44,9 +44,12 @@ StepNote Profiler::note_for(std::span<const Instruction> instructions, const Cod
     const Address function = origin.functions.function_around(start);
     const Flow flow = instructions.back().flow;
     note.function_and_traits =
-        (function == Address{} ? 0 : store_.add_block(origin.file, origin.offset_of(function), {}, 0)) |
-        (function == start ? StepNote::opens : 0) | (instructions.back().is_call() ? StepNote::calls : 0) |
-        (flow == Flow::near_return ? StepNote::returns : 0) | (flow == Flow::indirect_jump ? StepNote::leaps : 0);
+        (function == Address{} ? 0
+                               : store_.add_block(origin.file, origin.offset_of(function), {}, 0)) |
+        (function == start ? StepNote::opens : 0) |
+        (instructions.back().is_call() ? StepNote::calls : 0) |
+        (flow == Flow::near_return ? StepNote::returns : 0) |
+        (flow == Flow::indirect_jump ? StepNote::leaps : 0);
     return note;
 }
 

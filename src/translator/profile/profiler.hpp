@@ -43,6 +43,7 @@ public:
     void add_trace(ThreadProfile& thread, const models::Trace& trace) const;
 
     // Puts what the models find at its place.
+    // NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): this check overlooks `final`
     class Witness final : public models::Witness {
     public:
         Witness(const Profiler& profiler, const ThreadProfile& thread, const models::Trace& trace)

@@ -84,7 +84,8 @@ void UnwindTable::take_ready_made(Address header) {
     constexpr std::array<std::uint8_t, 4> usual{1, 0x1b, 0x03, 0x3b};
     const std::optional<Header> found = read_from_program<Header>(header);
     const Address lines = header + sizeof(Header);
-    if (!found || found->version_and_encodings != usual || !is_readable(lines, found->count * sizeof(Line)))
+    if (!found || found->version_and_encodings != usual ||
+        !is_readable(lines, found->count * sizeof(Line)))
         return;
     base_ = header;
     lines_ = {pointer_to<Line>(lines), found->count};
@@ -106,7 +107,8 @@ void UnwindTable::make(AddressRange descriptions, Pool<Line>& room) {
 }
 
 Address UnwindTable::function_around(Address address) const {
-    const auto after = std::ranges::upper_bound(lines_, static_cast<std::int64_t>(address - base_), {}, &Line::start);
+    const auto after = std::ranges::upper_bound(lines_, static_cast<std::int64_t>(address - base_),
+                                                {}, &Line::start);
     if (after == lines_.begin()) return {};
     const Address start = base_ + widened(after[-1].start);
     const Address place = base_ + widened(after[-1].description);
