@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Builds Debian's papi-examples against Tallis and against PAPI, and tabulates their verdicts.
 
-It fails if a test that passes on PAPI, or that needs only exact events, does not pass on Tallis.
+It fails if a test that passes on PAPI, or that needs only exact events, does not pass on Tallis,
+or if too few pass in all.
 """
 
 import argparse
@@ -18,13 +19,14 @@ from pathlib import Path
 import reference
 
 SUITES = ["ctests", "validation_tests", "ftests"]
+HELPERS = {"TESTFLOPS": "flops_testcode", "TESTINS": "instructions_testcode",
+           "TESTCYCLES": "busy_work"}
 NEED_ONLY_EXACT_EVENTS = """
     all_events calibrate derived describe johnmay2 kufrin max_multiplex multiplex2
     overflow_allcounters overflow_force_software overflow_single_event papi_br_cn papi_br_ins
     papi_br_ntk papi_br_tkn papi_br_ucn papi_dp_ops papi_fp_ops papi_l1_dca papi_ld_ins papi_sp_ops
     papi_sr_ins papi_tot_ins""".split()
-# It needs PAPI_TOT_CYC. Where PAPI can add no event, its threads return before they count.
-PASSES_ON_PAPI_BY_COUNTING_NOTHING = ["ctests/overflow_pthreads"]
+FEWEST_C_PASSES = 100
 
 
 def build(sources, folder, prefix):
@@ -45,7 +47,8 @@ def build(sources, folder, prefix):
     # The validation tests expect one store for each element, and GCC 12 vectorises at -O2.
     settings = [f"prefix={prefix}", f"datadir={folder}", f"PAPILIB={libraries}/libpapi.so",
                 f"LDFLAGS=-Wl,-rpath,{libraries}", f"DOLOOPS={testlib}/do_loops.o",
-                "OPTFLAGS=-fno-tree-vectorize"]
+                "OPTFLAGS=-fno-tree-vectorize", f"CLOCKCORE={testlib}/clockcore.o",
+                *(f"{name}={folder}/validation_tests/{helper}.o" for name, helper in HELPERS.items())]
     with open(folder / "build.log", "w") as log:
         for suite in ["validation_tests", "ctests", "ftests"]:
             subprocess.run(["make", "-k", "-C", folder / suite, *settings], stdout=log, stderr=log)
@@ -103,6 +106,7 @@ def main():
 
     totals = [collections.Counter() for _ in sides]
     shortfalls = []
+    c_passes = 0
     print(f"{'test':42}{'PAPI':12}Tallis")
     for name in sorted(name for name in names if re.search(options.only, name)):
         verdicts = [verdict_of(folder / name, prefix, options.timeout)
@@ -111,14 +115,15 @@ def main():
         for total, verdict in zip(totals, verdicts):
             total[verdict] += 1
         exact = not name.startswith("ftests") and Path(name).name in NEED_ONLY_EXACT_EVENTS
-        passes = verdicts[0] == "PASSED" and name not in PASSES_ON_PAPI_BY_COUNTING_NOTHING
-        if (exact or passes) and verdicts[1] != "PASSED":
+        c_passes += verdicts[1] == "PASSED" and not name.startswith("ftests")
+        if (exact or verdicts[0] == "PASSED") and verdicts[1] != "PASSED":
             shortfalls.append(name)
     for verdict in sorted(set().union(*totals)):
         print(f"{'all ' + verdict:42}{totals[0][verdict]:<12}{totals[1][verdict]}")
     if shortfalls:
         print("These should pass on Tallis:", *shortfalls)
-    return 1 if shortfalls or not totals[1] else 0
+    print(f"{c_passes} of the C programs pass on Tallis.")
+    return 1 if shortfalls or c_passes < (1 if options.only else FEWEST_C_PASSES) else 0
 
 
 if __name__ == "__main__":
