@@ -31,7 +31,7 @@ struct OwnedReport : tallis_pmc_report {
     tallis_set failure;  // for the text of an error
 };
 
-constexpr tallis_pmc_report without_memory{0, nullptr, 0, TALLIS_NO_MEMORY, "out of memory"};
+constexpr tallis_pmc_report report_without_memory{0, nullptr, 0, TALLIS_NO_MEMORY, "out of memory"};
 
 template <typename Work>
 const tallis_pmc_report* report_of(Work work) noexcept {
@@ -42,7 +42,7 @@ const tallis_pmc_report* report_of(Work work) noexcept {
         report->error = report->failure.error.data();
         return report.release();
     } catch (const std::bad_alloc&) {
-        return &without_memory;
+        return &report_without_memory;
     }
 }
 
@@ -79,7 +79,7 @@ TALLIS_GATE const tallis_pmc_report* tallis_pmc_decode(uint64_t word, const char
 
 TALLIS_GATE void tallis_pmc_free(const tallis_pmc_report* report) {
     const tallis::api::KeepErrno keep;
-    if (report != &without_memory) delete static_cast<const OwnedReport*>(report);
+    if (report != &report_without_memory) delete static_cast<const OwnedReport*>(report);
 }
 
 TALLIS_GATE uint64_t tallis_pmc_time_stamp() {

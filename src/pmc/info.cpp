@@ -185,7 +185,7 @@ void describe_control_registers(Report& report, std::optional<bool> /*user_reads
 
 #endif
 
-void describe(Report& report, int cpu) {
+void describe_processor_at(Report& report, int cpu) {
     report.about("processor");
     report.number("CPU", static_cast<std::uint64_t>(cpu));
     name_processor(report);
@@ -216,7 +216,7 @@ bool may_read_time_stamp() {
 }
 
 Report info(int cpu) {
-    return on_one_cpu(cpu, describe);
+    return on_one_cpu(cpu, describe_processor_at);
 }
 
 }  // namespace tallis::pmc

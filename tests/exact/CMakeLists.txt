@@ -3,6 +3,7 @@ if(TALLIS_SANITIZE OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$
     return()
 endif()
 
+set(CMAKE_UNITY_BUILD OFF)
 find_package(Zydis REQUIRED CONFIG)
 find_program(TALLIS_PYTHON python3 HINTS /usr/bin REQUIRED)
 

@@ -5,7 +5,7 @@ add_library(fake_cuda MODULE programs/fake_cuda.c)
 tallis_add_test(
     system_test
     SOURCES system_test.cpp ${PROJECT_SOURCE_DIR}/examples/source/load_source.cpp
-            $<FILTER:$<TARGET_OBJECTS:tallis_papi_objects>,INCLUDE,gpus>
+            ${PROJECT_SOURCE_DIR}/src/papi/gpus.cpp
     LIBRARIES tallis_sources tallis_papi_headers
     DEPENDS fake_cuda)
 target_compile_definitions(system_test PRIVATE FAKE_CUDA_DRIVER="$<TARGET_FILE:fake_cuda>")

@@ -20,7 +20,7 @@ namespace {
 
 // After the magic come entries, each on cache lines of its own. An unused line is all zeros.
 constexpr std::string_view magic = "tallis journal 1\n";
-constexpr std::size_t line = 64;
+constexpr std::size_t cache_line = 64;
 constexpr std::size_t least_chunk = 65536;  // a whole number of pages on every processor
 
 struct Entry {
@@ -95,7 +95,7 @@ Journal::Journal(const std::string& stem) {
     magic.copy(free_.data(), magic.size());
     const pid_t process = getpid();
     std::memcpy(&free_[magic.size()], &process, sizeof process);
-    free_ = free_.subspan(line);
+    free_ = free_.subspan(cache_line);
 }
 
 char* Journal::reserve(std::size_t size) {
@@ -124,7 +124,7 @@ char* Journal::reserve(std::size_t size) {
 void Journal::commit(std::uint32_t kind) {
     auto& entry = *reinterpret_cast<Entry*>(free_.data());
     std::atomic_ref{entry.kind}.store(kind, std::memory_order_release);
-    free_ = free_.subspan(rounded(sizeof entry + entry.size, line));
+    free_ = free_.subspan(rounded(sizeof entry + entry.size, cache_line));
 }
 
 void Journal::describe(const Recording& recording) {
@@ -161,7 +161,7 @@ Recording read_journal(std::string_view bytes, std::string_view name) {
     const auto process = take<pid_t>(head, name);
     Recording recording;
     std::vector<Region> rows;
-    for (std::size_t next = line; next < bytes.size();) {
+    for (std::size_t next = cache_line; next < bytes.size();) {
         std::string_view rest = bytes.substr(next);
         const auto entry = take<Entry>(rest, name);
         // The process died as it wrote this entry, which is then the last.
@@ -179,7 +179,7 @@ Recording read_journal(std::string_view bytes, std::string_view name) {
                 region_in(rest.substr(0, entry.size), recording.regions->events.size(), name));
             rows.back().process = process;
         }
-        next += rounded(sizeof entry + entry.size, line);
+        next += rounded(sizeof entry + entry.size, cache_line);
     }
     if (!recording.regions) raise_damaged(name, "its process ended before it counted anything");
     recording.regions->rows = std::move(rows);
