@@ -22,8 +22,8 @@ MISSES = {"l1-code-misses": "I1", "l1-data-misses": "D1", "cache-misses": "LL"}
 
 def report_of(prefix: list[str], workload: Workload) -> str:
     with workload.stdin.open("rb") as stdin:
-        return subprocess.run([*prefix, *workload.command], stdin=stdin, env=ENVIRONMENT, check=True,
-                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True).stderr
+        return subprocess.run([*prefix, *workload.command], stdin=stdin, env=ENVIRONMENT, text=True,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr
 
 
 def modelled(tallis: Path, events: list[str], flags: list[str], workload: Workload) -> list[int]:
@@ -35,7 +35,7 @@ def modelled(tallis: Path, events: list[str], flags: list[str], workload: Worklo
 
 
 def compare_misses(tallis: Path, programs: dict[str, Workload]) -> None:
-    print_row("program", [f"{level} {title}" for level in MISSES.values() for title in ("misses", "off by")])
+    print_row("program", [title for level in MISSES.values() for title in (level, "off by")])
     print_row("---", ["---:"] * 2 * len(MISSES))
     for program, workload in programs.items():
         report = report_of(CACHEGRIND, workload).replace(",", "")
@@ -55,7 +55,7 @@ def compare_cycles(tallis: Path, programs: dict[str, Workload], hertz: float) ->
         seconds = modelled(tallis, ["cycles"], [], workload)[0] / hertz
         errors.append(seconds / native - 1)
         print_row(program, [f"{native:.2f} s", f"{seconds:.2f} s", f"{errors[-1]:+.0%}"])
-    print_row("median", ["", "", f"{statistics.median(map(abs, errors)):.0%}"])
+    print_row("median", ["", "", f"{statistics.median(abs(error) for error in errors):.0%}"])
 
 
 def user_seconds() -> float:

@@ -152,8 +152,8 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     folder = options.folder.resolve()
-    *sets, others = chosen_from([*workloads.prepare(folder, options.small), workloads.others(folder)],
-                                options.programs)
+    known = [*workloads.prepare(folder, options.small), workloads.others(folder)]
+    *sets, others = chosen_from(known, options.programs)
     tools = known_tools(options.tallis.resolve())
     tools = {name: tools[name] for name in [NATIVE, *pick(options.tools, list(tools))]}
     if options.commands:

@@ -24,7 +24,7 @@ SETTINGS = {
 
 @pytest.fixture(params=[slow(name) if name == "avx-tiny-models" else name for name in SETTINGS])
 def settings(request):
-    """Each counting scheme, with the usual code cache, one that keeps filling up, and the models."""
+    """Each counting scheme, with the usual code cache, one that keeps filling, and models."""
     if request.param.startswith("avx512") and "avx512f" not in CPU_FLAGS:
         pytest.skip("this CPU has no AVX-512")
     return SETTINGS[request.param]

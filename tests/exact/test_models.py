@@ -19,7 +19,8 @@ data: .skip 32 << 20
 
 
 def misses(body, events, settings, folder):
-    run = as_command([assemble(FRAME.format(body=body), folder / "kernel")], MODELS | settings, events)
+    kernel = assemble(FRAME.format(body=body), folder / "kernel")
+    run = as_command([kernel], MODELS | settings, events)
     assert run.status == 0, run.errors
     return [run.counts[event] for event in events]
 
@@ -86,8 +87,8 @@ FORMS = {
     "update": ("rbx", "inc dword ptr [rbx]", 1, 0),
     "named": ("rbx", "prefetcht0 [rbx]; nop dword ptr [rbx + 64]; lea rax, [rbx + 128]", 0, 0),
     "short": ("rbx", "mov rdx, rbx; bts rdx, 40; mov eax, [edx]; mov eax, [rbx]", 1, 0),
-    "fs": ("rbx", "wrfsbase rbx; mov eax, 24; syscall; mov eax, fs:[64]; mov eax, [rbx + 64]", 1, 0),
-    "pushes": ("rbx", "lea rsp, [rbx + 144]; .rept 4; push rax; .endr; sub rsp, 64; push rax", 0, 3),
+    "fs": ("rbx", "wrfsbase rbx; system getpid; mov eax, fs:[64]; mov eax, [rbx + 64]", 1, 0),
+    "pushes": ("rbx", "lea rsp, [rbx + 144]; " + "push rax; " * 4 + "sub rsp, 64; push 0", 0, 3),
     "call": ("rbx", "lea rsp, [rbx + 64]; call 3f; 3: pop rax; pop rax", 1, 1),
     "copy": ("rbx", "mov rsi, rbx; lea rdi, [rbx + 512]; mov ecx, 40; rep movsq", 5, 5),
     "nothing": ("rbx", "mov rdi, rbx; xor ecx, ecx; rep stosb", 0, 0),

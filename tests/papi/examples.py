@@ -48,7 +48,7 @@ def build(sources, folder, prefix):
     settings = [f"prefix={prefix}", f"datadir={folder}", f"PAPILIB={libraries}/libpapi.so",
                 f"LDFLAGS=-Wl,-rpath,{libraries}", f"DOLOOPS={testlib}/do_loops.o",
                 "OPTFLAGS=-fno-tree-vectorize", f"CLOCKCORE={testlib}/clockcore.o",
-                *(f"{name}={folder}/validation_tests/{helper}.o" for name, helper in HELPERS.items())]
+                *(f"{name}={folder}/validation_tests/{file}.o" for name, file in HELPERS.items())]
     with open(folder / "build.log", "w") as log:
         for suite in ["validation_tests", "ctests", "ftests"]:
             subprocess.run(["make", "-k", "-C", folder / suite, *settings], stdout=log, stderr=log)
