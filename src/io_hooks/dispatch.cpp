@@ -30,7 +30,7 @@ struct Legacy {
 
 TALLIS_UNCOUNTED void* begin_thread(Legacy* legacy) {
     const Legacy own = *legacy;
-    system_call(SYS_munmap, legacy, sizeof own);
+    system_call(SYS_munmap, word_of(legacy), sizeof own);
     thread_state()->periods = own.periods;
     return own.routine(own.argument);
 }

@@ -38,6 +38,33 @@ template <unsigned bits>
     return word;
 }
 
+[[gnu::always_inline]] inline bool foresees(Predictor& predictor, const Stretch& stretch,
+                                            std::uint64_t next, std::uint64_t& history) {
+    const std::uint64_t end = stretch.end();
+    const Ending ending = stretch.ending;
+    bool is_right = true;
+    if (ending == Ending::conditional) [[likely]] {
+        if (next == end) return predictor.resolve(end, 0, history);
+        is_right = predictor.resolve(end, 1, history);
+    } else if (ending == Ending::none) {
+        return true;
+    } else if (ending == Ending::near_return) {
+        is_right = predictor.resolve_return(next);
+    } else if (ending == Ending::call) {
+        predictor.call(end);
+    } else if (ending != Ending::jump) {
+        if (ending == Ending::indirect_call) predictor.call(end);
+        is_right = predictor.resolve(end, static_cast<std::uint32_t>(next), history);
+    }
+    history = Predictor::after_taken(history, end, next);
+    return is_right;
+}
+
+Finding miss_of(Ending ending) {
+    if (ending == Ending::conditional) return conditional_miss;
+    return ending == Ending::near_return ? return_miss : indirect_miss;
+}
+
 std::int64_t scattered_offset(std::span<const std::uint64_t> group, std::uint64_t element) {
     const auto* indexes = reinterpret_cast<const std::byte*>(&group[2]);
     std::int32_t narrow = 0;
@@ -120,32 +147,13 @@ template <Core::Unit unit, bool predicts>
     };
     const auto visit = [&](const Stretch& stretch, std::uint64_t next)
         __attribute__((always_inline)) {
-        const std::uint64_t end = stretch.end();
         if constexpr (unit != Unit::none) {
             fetch(stretch.start, Place::start);
-            fetch(end - 1, Place::end);
+            fetch(stretch.end() - 1, Place::end);
         }
         if constexpr (predicts) {
-            Predictor& predictor = tables.predictor;
-            const Ending ending = stretch.ending;
-            if (ending == Ending::conditional) [[likely]] {
-                if (next == end) {
-                    if (!predictor.resolve(end, 0, history)) list(conditional_miss, Place::end);
-                    return;
-                }
-                if (!predictor.resolve(end, 1, history)) list(conditional_miss, Place::end);
-            } else if (ending == Ending::none) {
-                return;
-            } else if (ending == Ending::near_return) {
-                if (!predictor.resolve_return(next)) list(return_miss, Place::end);
-            } else if (ending == Ending::call) {
-                predictor.call(end);
-            } else if (ending != Ending::jump) {
-                if (ending == Ending::indirect_call) predictor.call(end);
-                if (!predictor.resolve(end, static_cast<std::uint32_t>(next), history))
-                    list(indirect_miss, Place::end);
-            }
-            history = Predictor::after_taken(history, end, next);
+            if (!foresees(tables.predictor, stretch, next, history)) [[unlikely]]
+                list(miss_of(stretch.ending), Place::end);
         }
     };
 

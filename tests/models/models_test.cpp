@@ -241,7 +241,7 @@ TEST(GeometryText, NamesWhatIsWrong) {
 }
 
 RC_GTEST_PROP(GeometryText, ReadsWhatItWritesAndRefusesOrAcceptsAnyEdit,
-              (std::uint32_t seed, std::string noise)) {
+              (std::uint32_t seed, const std::string& noise)) {
     std::mt19937_64 random{seed};
     const Geometry geometry = random_geometry(random);
     std::string text = to_text(geometry);
