@@ -1,6 +1,7 @@
 # The job is translated, so it is never built with the sanitizers.
 add_executable(piped_job piped_job.c)
 target_link_libraries(piped_job PRIVATE tallis_options Threads::Threads)
+target_compile_options(piped_job PRIVATE -O2)  # the tests know what its loop costs
 target_link_options(piped_job PRIVATE LINKER:-z,now)
 
 tallis_add_test(control_test SOURCES control_test.cpp LIBRARIES tallis::tallis tallis_control
