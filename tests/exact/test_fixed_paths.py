@@ -20,6 +20,7 @@ START_UP_FREE = {
 LINKINGS = {"static": [], "static-pie": ["-pie", "--no-dynamic-linker", "-z", "notext"]}
 
 TEXT = (SOURCES / "programs/prelude.s").read_bytes()[:600]
+# None may read the clock: stepping is so slow that the vDSO's loop goes round again.
 REAL_PROGRAMS = [
     pytest.param(("sha256sum",), id="sha256sum"),
     *(slow(command, id=command[0]) for command in [
@@ -27,7 +28,7 @@ REAL_PROGRAMS = [
         ("tr", "a-z", "A-Z"),
         ("sort", "--parallel=1", "-S1M"),
         ("sed", "-E", r"s/([a-z]+) ([A-Z]+)/\2 \1/"),
-        ("xz", "-c", "-0", "-T1", str(SOURCES / "programs/prelude.s")),  # it would poll a pipe
+        ("od", "-t", "f8", "-N", "64"),
         ("mawk", "{ sum += length($0) / NR } END { print sqrt(sum) }"),
     ]),
 ]
