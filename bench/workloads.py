@@ -74,8 +74,8 @@ def second_set(folder: Path, scale: Scale) -> dict[str, Workload]:
     def text(lines: int) -> Path:
         return text_file(folder, scale(lines))
 
-    raw_sound = ["--force-raw-format", "--endian=little", "--sign=signed", "--channels=2",
-                 "--bps=16", "--sample-rate=44100"]
+    raw_sound = ["--force-raw-format", "--endian=little", "--sign=signed", "--channels=1",
+                 "--bps=8", "--sample-rate=44100"]
     database = f"cd {shlex.quote(str(folder))} && rm -f words.db && db5.3_load -T -t btree words.db"
     return {
         "lua": Workload(["lua5.4", str(SCRIPTS / "trees.lua")], text(200_000)),

@@ -62,6 +62,9 @@ def test_default_settings(name, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_every_setting(name, settings, tmp_path):
+    if name == "java" and "TALLIS_CODE_CACHE_KB" in settings:
+        # It overflows this too. In less, it does nothing but translate, for many minutes.
+        settings = settings | {"TALLIS_CODE_CACHE_KB": "8192"}
     check_like_native(script_command(name), tmp_path, settings, EVENTS)
 
 
