@@ -1,5 +1,7 @@
 #include "translator/measurement.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <mutex>
 
@@ -22,6 +24,11 @@ void with_thread_held(Thread& thread, Work work) {
     const std::lock_guard guard{process().lock()};
     process().threads().hold([&](const Thread& other) { return &other == &thread; });
     work();
+}
+
+// Far cheaper than listing the threads: this call does nothing, and fails if there is another.
+bool is_only_thread() {
+    return kernel(SYS_unshare, CLONE_THREAD) == 0;
 }
 
 }  // namespace
@@ -64,7 +71,7 @@ Problem Measurement::open_group(Thread& thread) {
     const std::optional<unsigned> group = process().ledger()->open_group(events_);
     if (!group) return Problem::too_many_measurements;
     group_ = *group;
-    if (scope_ == Scope::process) {
+    if (scope_ == Scope::process && !is_only_thread()) {
         const Problem problem = invite_all_threads(group_);
         if (problem != Problem::none) close_group();
         return problem;
@@ -77,7 +84,7 @@ Problem Measurement::open_group(Thread& thread) {
 
 void Measurement::close_group() const {
     // The child of a fork has a copy of this object, and the group is still the parent's.
-    if (group_owner_ != own_process_id()) return;
+    if (group_owner_ != process().id()) return;
     process().ledger()->close_group(group_);
     const SignalsBlocked blocked;
     const std::lock_guard guard{process().lock()};
@@ -92,7 +99,7 @@ Problem Measurement::start() {
     if (scope_ == Scope::thread) {
         ++thread.regions;
     } else {
-        group_owner_ = own_process_id();
+        group_owner_ = process().id();
         if (const Problem problem = open_group(thread); problem != Problem::none) return problem;
     }
     thread_ = &thread;
