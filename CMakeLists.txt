@@ -12,12 +12,18 @@ option(TALLIS_SANITIZE "Build with ASan and UBSan, all but the translator" OFF)
 
 include(cmake/layout.cmake)
 include(cmake/options.cmake)
+include(cmake/third_party.cmake)
 
 add_subdirectory(src/io_hooks)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     add_subdirectory(src/translator)
 endif()
 add_subdirectory(src)
+# Python cannot load a sanitized module, and the manual is written by running the command.
+if(NOT TALLIS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(python)
+    add_subdirectory(packaging)
+endif()
 
 if(TALLIS_BUILD_TESTS)
     enable_testing()

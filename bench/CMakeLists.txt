@@ -35,3 +35,14 @@ add_custom_target(
     USES_TERMINAL)
 add_dependencies(bench_profiles bench_fib bench_matmul bench_mix)
 add_dependencies(bench bench_profiles)
+
+if(TARGET tallis_python)
+    find_program(TALLIS_PYTHON python3 HINTS /usr/bin REQUIRED)
+    add_custom_target(
+        bench_python
+        COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/${TALLIS_PYTHON_DIR}
+                TALLIS_METHOD=exact ${TALLIS_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/python_blocks.py
+        USES_TERMINAL)
+    add_dependencies(bench_python tallis_python)
+    add_dependencies(bench bench_python)
+endif()

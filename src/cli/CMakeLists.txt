@@ -3,11 +3,13 @@ find_package(CLI11 REQUIRED)
 add_executable(
     tallis_command
     command.cpp
+    completion.cpp
     counting.cpp
     ctl.cpp
     doctor.cpp
     list.cpp
     main.cpp
+    manual.cpp
     named_job.cpp
     output.cpp
     peaks.cpp
@@ -31,7 +33,7 @@ if(NOT TALLIS_SANITIZE)
     # Loading and relocating the shared C++ runtime would be most of the command's start-up.
     target_link_options(tallis_command PRIVATE -static-libstdc++ -static-libgcc)
 endif()
-set_target_properties(tallis_command PROPERTIES OUTPUT_NAME tallis INSTALL_RPATH "")
+set_target_properties(tallis_command PROPERTIES OUTPUT_NAME tallis)
 if(TARGET tallis-run)
     add_dependencies(tallis_command tallis-run)
 endif()

@@ -16,11 +16,11 @@ namespace {
 
 using control::Action;
 
-constexpr const char* usage =
+constexpr const char* ctl_usage =
     "write `tallis ctl JOB set -e EVENTS`, `tallis ctl JOB start`, stop, read, reset or destroy, "
     "or `tallis ctl list`";
 
-void require(bool condition, std::string cause, const char* fix = usage) {
+void require(bool condition, std::string cause, const char* fix = ctl_usage) {
     if (!condition) core::Refusal{Status::invalid, std::move(cause), fix}.raise();
 }
 

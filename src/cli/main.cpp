@@ -1,4 +1,5 @@
 // The command line. It is the only file that includes CLI11, which is slow to compile.
+#include <unistd.h>
 #include <CLI/CLI.hpp>
 
 #include <charconv>
@@ -6,8 +7,10 @@
 #include <span>
 
 #include "cli/command.hpp"
+#include "cli/output.hpp"
 #include "cli/profile_options.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/usage.hpp"
 #include "core/method.hpp"
 
 namespace tallis::cli {
@@ -201,7 +204,7 @@ CLI::App* add_report(CLI::App& app, ReportOptions& options) {
     const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
         report.add_option(names, value, help)->type_name(type);
     };
-    add("file", options.file, "", "The result file (default: tallis.json)");
+    add("file", options.file, "FILE", "The result file (default: tallis.json)");
     add("-f,--format", options.format, "FORMAT",
         "table, source, html, callgrind, folded, perfetto, csv, bencher or json");
     add("-o,--output", options.output, "FILE", "Write there; .html and .csv choose the format");
@@ -222,8 +225,8 @@ CLI::App* add_report(CLI::App& app, ReportOptions& options) {
 CLI::App* add_compare(CLI::App& app, CompareOptions& options) {
     CLI::App& compare =
         *app.add_subcommand("compare", "Show what changed between two result files");
-    compare.add_option("base", options.base, "The earlier result")->required()->type_name("");
-    compare.add_option("new", options.next, "The later result")->required()->type_name("");
+    compare.add_option("base", options.base, "The earlier result")->required()->type_name("FILE");
+    compare.add_option("new", options.next, "The later result")->required()->type_name("FILE");
     compare
         .add_option_function<std::string>(
             "--fail-above", [&](const std::string& limit) { options.limits.push_back(limit); },
@@ -295,6 +298,44 @@ CLI::App* add_pmc(CLI::App& app, PmcOptions& options) {
     return &pmc;
 }
 
+Usage usage_of(const CLI::App& app) {
+    const auto names_of = [](const std::set<CLI::Option*>& options) {
+        std::set<std::string> names;
+        for (const CLI::Option* option : options) names.insert(option->get_name());
+        return names;
+    };
+    Usage usage{.name = app.get_name(),
+                .about = app.get_description(),
+                .runs_command = app.get_footer() == command_footer};
+    for (const CLI::Option* option : app.get_options()) {
+        Parameter parameter{.value = option->get_type_name(),
+                            .about = option->get_description(),
+                            .is_required = option->get_required(),
+                            .needs = names_of(option->get_needs()),
+                            .excludes = names_of(option->get_excludes())};
+        if (option->get_items_expected_max() == 0) parameter.value.clear();
+        for (const std::string& name : option->get_snames()) parameter.names.push_back('-' + name);
+        for (const std::string& name : option->get_lnames()) parameter.names.push_back("--" + name);
+        if (option->get_positional()) parameter.names.push_back(option->get_name());
+        (option->get_positional() ? usage.operands : usage.options).push_back(parameter);
+    }
+    for (const CLI::App* below : app.get_subcommands([](const CLI::App*) { return true; }))
+        usage.subcommands.push_back(usage_of(*below));
+    return usage;
+}
+
+// Two forms that the help leaves out, since they are for the build and for the shells' scripts.
+bool answer_about_usage(const CLI::App& app, std::span<char* const> words) {
+    const std::string_view question = words.size() > 2 ? words[1] : "";
+    if (question == "--write-manual")
+        write_manual(usage_of(app), words[2]);
+    else if (question == "--complete")
+        write_text(STDOUT_FILENO, complete(usage_of(app), {words.begin() + 2, words.end()}));
+    else
+        return false;
+    return true;
+}
+
 // The command's words never pass through CLI11, which would split [a,b] and take `list` for ours.
 std::size_t start_of_command(const CLI::App& stat, std::span<char* const> words) {
     const auto takes_value = [&](const std::string& name) {
@@ -339,6 +380,7 @@ int run(int count, char** arguments) {
         app.add_subcommand("doctor", "Say what this machine can count, and how to fix the rest");
 
     const std::span words{arguments, static_cast<std::size_t>(count)};
+    if (answer_about_usage(app, words)) return 0;
     std::size_t own_words = words.size();
     for (const CLI::App* runner : {stat, record})
         if (count > 1 && runner->check_name(words[1])) own_words = start_of_command(*runner, words);

@@ -2,7 +2,7 @@ find_package(fmt REQUIRED)
 
 # One program, which acts on the name that it was called by.
 add_executable(papi_tools costs.cpp events.cpp machine.cpp main.cpp)
-target_link_libraries(papi_tools PRIVATE PAPI::PAPI PAPI::SDE tallis_core fmt::fmt)
+target_link_libraries(papi_tools PRIVATE PAPI::PAPI PAPI::SDE tallis_core fmt::fmt-header-only)
 set_target_properties(papi_tools PROPERTIES OUTPUT_NAME papi_avail)
 tallis_ship(papi_tools ${TALLIS_BIN_DIR})
 

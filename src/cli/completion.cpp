@@ -1,0 +1,179 @@
+// Completes a command line for any shell, from the options' own definitions.
+#include <algorithm>
+
+#include "cli/usage.hpp"
+#include "core/description.hpp"
+#include "core/event_name.hpp"
+#include "report/metric_groups.hpp"
+#include "sources/registry.hpp"
+
+namespace tallis::cli {
+namespace {
+
+constexpr std::string_view complete_files = "files\n";
+
+// The candidates that begin as the user's word does.
+class Offers {
+public:
+    explicit Offers(std::string_view typed) : rest_{typed} {}
+
+    // Leaves that much of the word as it is.
+    void keep(std::size_t letters) {
+        kept_ += rest_.substr(0, letters);
+        rest_.remove_prefix(letters);
+    }
+    [[nodiscard]] std::string_view rest() const { return rest_; }
+    [[nodiscard]] bool fits(std::string_view word) const { return word.starts_with(rest_); }
+    void add(std::string_view word, std::string_view about = "") {
+        if (fits(word))
+            text_ += kept_ + core::printable(word) + '\t' + core::printable(about) + '\n';
+    }
+    [[nodiscard]] const std::string& text() const { return text_; }
+
+private:
+    std::string kept_;
+    std::string_view rest_;
+    std::string text_ = "words\n";
+};
+
+std::vector<std::string_view> words_between(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> words;
+    for (std::size_t at = 0; at < text.size();) {
+        const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
+        if (end != at) words.push_back(text.substr(at, end - at));
+        at = end + 1;
+    }
+    return words;
+}
+
+// Those of a value such as a|b, or of a help that is only a list, such as "Of a, b and c".
+std::vector<std::string_view> choices_of(const Parameter& parameter) {
+    if (parameter.value.find('|') != std::string::npos) return words_between(parameter.value, "|");
+    std::string_view list = parameter.about;
+    if (list.starts_with("Of ")) list.remove_prefix(3);
+    std::vector<std::string_view> words = words_between(list, ", ");
+    const auto commas = static_cast<std::size_t>(std::ranges::count(list, ','));
+    if (commas == 0 || words.size() != commas + 3) return {};
+    const std::string_view joint = words[commas + 1];
+    if (joint != "or" && joint != "and") return {};
+    std::erase(words, joint);
+    return words;
+}
+
+void offer_events(Offers& offers, bool with_models) {
+    core::SetOptions set{.target{.command = core::CommandOptions{}}};
+    if (with_models) set.target.model = true;
+    for (const core::Listing& listing : sources::catalogue().list()) {
+        if (!offers.fits(listing.name)) continue;
+        const core::Description event = describe(sources::catalogue(), listing.name, set);
+        if (!event.refusal) offers.add(listing.name, event.description);
+    }
+}
+
+std::string complete_value(const Parameter& parameter, Offers offers, bool with_models) {
+    const std::string& kind = parameter.value;
+    const bool is_path = offers.rest().find('/') != std::string_view::npos;
+    if (kind == "FILE" || (kind == "GROUPS" && is_path)) return std::string{complete_files};
+    offers.keep(offers.rest().find_last_of(",{") + 1);
+    if (kind.starts_with("EVENT")) offer_events(offers, with_models);
+    if (kind == "GROUPS") {
+        for (const report::MetricGroup& group : report::metric_groups())
+            offers.add(group.names.front(), group.about);
+    }
+    for (const std::string_view choice : choices_of(parameter)) offers.add(choice);
+    return offers.text();
+}
+
+// What the words before the cursor have settled.
+struct TypedSoFar {
+    const Usage* usage;
+    const Parameter* awaits_value = nullptr;
+    std::size_t operands = 0;
+    bool has_ended_options = false;
+    std::set<std::string> given;
+
+    const Parameter* take_option(std::string_view name) {
+        for (const Parameter& option : usage->options) {
+            if (std::ranges::find(option.names, name) == option.names.end()) continue;
+            given.insert(option.names.back());
+            return option.value.empty() ? nullptr : &option;
+        }
+        return nullptr;
+    }
+
+    // The option in `word` that takes a value, if any, and where that begins within the word.
+    std::pair<const Parameter*, std::size_t> take_options(std::string_view word) {
+        if (word.starts_with("--")) {
+            const std::size_t equals = word.find('=');
+            return {take_option(word.substr(0, equals)), equals + 1};
+        }
+        for (std::size_t at = 1; at < word.size(); ++at) {
+            if (const Parameter* option = take_option(std::string{'-', word[at]}))
+                return {option, at + 1 < word.size() ? at + 1 : 0};
+        }
+        return {};
+    }
+
+    [[nodiscard]] bool is_option(std::string_view word) const {
+        return !has_ended_options && word.starts_with('-');
+    }
+    [[nodiscard]] bool begins_command(std::string_view word) const {
+        return usage->runs_command && awaits_value == nullptr && !is_option(word);
+    }
+
+    void take(std::string_view word) {
+        if (std::exchange(awaits_value, nullptr) != nullptr) return;
+        if (word == "--") {
+            has_ended_options = true;
+        } else if (is_option(word)) {
+            const auto [option, value_at] = take_options(word);
+            if (value_at == 0) awaits_value = option;
+        } else {
+            const auto below = std::ranges::find(usage->subcommands, word, &Usage::name);
+            if (below != usage->subcommands.end())
+                usage = &*below;
+            else
+                ++operands;
+        }
+    }
+};
+
+std::string complete_word(TypedSoFar typed, std::string_view word) {
+    Offers offers{word};
+    const bool with_models = typed.given.contains("--model");
+    if (typed.awaits_value != nullptr)
+        return complete_value(*typed.awaits_value, offers, with_models);
+    const Usage& usage = *typed.usage;
+    if (typed.is_option(word)) {
+        if (const auto [option, value_at] = TypedSoFar{typed}.take_options(word);
+            option != nullptr && value_at != 0) {
+            offers.keep(value_at);
+            return complete_value(*option, offers, with_models);
+        }
+        const auto is_given = [&](const std::string& name) { return typed.given.contains(name); };
+        for (const Parameter& option : usage.options) {
+            if (std::ranges::any_of(option.excludes, is_given)) continue;
+            offers.add(
+                offers.fits(option.names.back()) ? option.names.back() : option.names.front(),
+                option.about);
+        }
+    } else if (typed.operands < usage.operands.size()) {
+        return complete_value(usage.operands[typed.operands], offers, with_models);
+    } else if (typed.operands == 0) {
+        for (const Usage& below : usage.subcommands) offers.add(below.name, below.about);
+    }
+    return offers.text();
+}
+
+}  // namespace
+
+std::string complete(const Usage& tallis, const std::vector<std::string_view>& words) {
+    TypedSoFar typed{&tallis};
+    for (std::size_t at = 0; at < words.size(); ++at) {
+        if (typed.begins_command(words[at])) return "command " + std::to_string(at + 1) + '\n';
+        if (at + 1 < words.size()) typed.take(words[at]);
+    }
+    return complete_word(typed, words.back());
+}
+
+}  // namespace tallis::cli
