@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 
 build = cmake --preset $(1) && cmake --build --preset $(1) --parallel $(JOBS)
 
-.PHONY: all demo test test-full install bench lint format clean
+.PHONY: all demo test test-full install packages bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -15,7 +15,7 @@ demo: all
 	build/release/bin/tallis stat -- gzip --stdout build/release/bin/tallis > /dev/null
 
 test:
-	@scripts/setup build test
+	@scripts/setup build package test
 	$(call build,dev)
 	ctest --preset dev --parallel $(JOBS)
 	scripts/lint build/dev
@@ -29,6 +29,12 @@ test-full: test
 
 install: all
 	cmake --install build/release --prefix "$(PREFIX)"
+
+packages: all
+	@scripts/setup package
+	cpack --config build/release/CPackConfig.cmake
+	python3 -m pip wheel --no-index --wheel-dir build/release/packages \
+		--config-settings build-dir=build/release .
 
 bench:
 	@scripts/setup build test bench

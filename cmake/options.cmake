@@ -25,6 +25,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
     # GCC 12 sees overlapping copies in ordinary std::string code.
     list(APPEND cxx_warnings -Wno-restrict)
 endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # So that -Wconversion means in C++ what it means to GCC.
+    list(APPEND cxx_warnings -Wno-sign-conversion)
+endif()
 if(TALLIS_WARNINGS_AS_ERRORS)
     list(APPEND warnings -Werror)
 endif()

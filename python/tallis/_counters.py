@@ -41,10 +41,8 @@ class Counters(_native.Set):
                  formulas: Mapping[str, str] | None = None, pid: int | None = None,
                  tid: int | None = None, cpu: int | None = None, cgroup: str | None = None) -> None:
         if not events and not formulas:
-            raise Error('there is no event to count. Fix: name one, as in Counters("instructions").')
+            raise Error('there is no event. Fix: name one, as in Counters("instructions").')
         self._scope = scope
-        self._formulas = dict(formulas) if formulas else {}
-        self._real: dict[str, bool] = {}
         configure(self, "thread" if tid is not None else scope, method, model, domain, multiplex)
         if pid is not None or tid is not None or cpu is not None or cgroup is not None:
             self._attach(pid=pid, tid=tid, cpu=cpu, cgroup=cgroup)
@@ -53,7 +51,10 @@ class Counters(_native.Set):
                 raise TypeError(f"an event is a {type(event).__name__}, not a str. Fix: give each "
                                 'name as an argument, as in Counters("loads", "stores").')
             self._add(event)
-        for name, formula in self._formulas.items():
+        # Only exported events, whose names are library::event, hold doubles.
+        self._doubles = [name for name, *_ in self._snapshot()
+                         if described(self, name).real] if "::" in "".join(events) else []
+        for name, formula in formulas.items() if formulas else ():
             self._add(name, formula)
         self._prepare()
 
@@ -90,10 +91,9 @@ class Counters(_native.Set):
         raise KeyError(f"{event} is not among {', '.join(reading.name for reading in readings)}")
 
     def _number(self, name: str, bits: int) -> int | float:
-        if name not in self._real:
-            self._real[name] = (name not in map(str.strip, self._formulas)
-                                and described(self, name).real)
-        return float(struct.unpack("d", struct.pack("q", bits))[0]) if self._real[name] else bits
+        if name not in self._doubles:
+            return bits
+        return float(struct.unpack("d", struct.pack("q", bits))[0])
 
     @property
     def running(self) -> bool:

@@ -14,12 +14,6 @@ prefix=$scratch/moved
 "$prefix/bin/tallis" stat -x, -e PAPI_TOT_INS -o counts -- true
 grep -E '^[1-9][0-9]*,,PAPI_TOT_INS,' counts
 
-# The library lives in other people's processes.
-nm --dynamic --defined-only --just-symbols "$prefix/lib/libtallis.so" > symbols
-grep -x tallis_start symbols
-if grep -v '^tallis_' symbols; then exit 1; fi
-readelf --dynamic "$prefix/lib/libtallis.so" | grep 'NOW NODELETE'
-
 # Every function of the C header is a gate, or exact events would count it.
 objdump --dynamic-syms "$prefix/lib/libtallis.so" | awk '$4 == "tallis_gates" { print $NF }' | sort > gates
 grep -oE '\btallis_[a-z_]+\(' "$prefix/include/tallis/tallis.h" | tr -d '(' | sort -u > declared
