@@ -1,5 +1,6 @@
 // tallis list: the events that can be counted here, and why the rest cannot.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

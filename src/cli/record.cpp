@@ -1,5 +1,6 @@
 // tallis record: count a command by function, line and call, and save the result.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <cstdio>

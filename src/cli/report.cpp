@@ -1,5 +1,6 @@
 // tallis report and tallis compare: show result files.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

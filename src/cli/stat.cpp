@@ -1,5 +1,6 @@
 // tallis stat: count a command, running processes or whole CPUs.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <array>

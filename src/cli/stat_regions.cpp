@@ -1,5 +1,6 @@
 // tallis stat --regions: count only within the regions that the command marks.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 

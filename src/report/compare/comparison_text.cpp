@@ -1,5 +1,6 @@
 // A comparison, for a terminal or as Markdown.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,6 @@
 // One page with all that it needs. Its own text is in src/report/page.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <functional>

@@ -50,6 +50,13 @@ bool contains(const tallis_export& group, const tallis_export& event) {
     });
 }
 
+// Apart from the loop, whose variables a compiler would fear for across getcontext.
+void call_handler(Watch& watch, std::uint64_t times, void* address) {
+    ucontext_t context{};
+    getcontext(&context);
+    for (std::uint64_t call = 0; call < times; ++call) watch.callback(address, &context);
+}
+
 [[gnu::noinline]] void call_handlers(tallis_export& event, std::uint64_t amount, void* address) {
     const tallis_export::Use use{event};
     const int saved = errno;
@@ -57,10 +64,7 @@ bool contains(const tallis_export& group, const tallis_export& event) {
         if (watch == nullptr || !watch->is_running) continue;
         const std::uint64_t before = watch->progress.fetch_add(amount);
         const std::uint64_t due = (before + amount) / watch->period - before / watch->period;
-        if (due == 0) continue;
-        ucontext_t context{};
-        getcontext(&context);
-        for (std::uint64_t call = 0; call < due; ++call) watch->callback(address, &context);
+        if (due != 0) call_handler(*watch, due, address);
     }
     errno = saved;
 }
