@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+_FIRST_ENVIRONMENT = Path("/proc/self/environ")
+
 
 def main() -> NoReturn:
     package = Path(__file__).resolve().parent
@@ -13,8 +15,9 @@ def main() -> NoReturn:
     # What is counted must not inherit Python's ignored signals, nor the locale that it sets.
     for number in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(number, signal.SIG_DFL)
-    entries = (entry.partition(b"=") for entry in Path("/proc/self/environ").read_bytes().split(b"\0"))
-    os.execve(command, ["tallis", *sys.argv[1:]], {name: value for name, _, value in entries if name})
+    entries = [entry.partition(b"=") for entry in _FIRST_ENVIRONMENT.read_bytes().split(b"\0")]
+    environment = {name: value for name, _, value in entries if name}
+    os.execve(command, ["tallis", *sys.argv[1:]], environment)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def _is_table(value: object, depth: int) -> bool:
 
 
 def read(path: Path) -> dict[str, dict[str, Counts]]:
-    def refusal(cause: str, fix: str = "restore it, or delete it and run with --tallis-save") -> Error:
+    def refusal(cause: str, fix: str = "restore it, or delete it and save again") -> Error:
         return Error(f"cannot use the baselines in {path}: {cause}. Fix: {fix}.")
 
     try:

@@ -2,7 +2,7 @@
 import gc
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pytest
 
@@ -14,6 +14,8 @@ from ._options import Scope
 
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter
+
+_Hook = Callable[[pytest.Item], None]
 
 # Counts travel in a report's properties, which also reach the controller of a parallel run.
 _PROPERTY = "tallis"
@@ -102,8 +104,8 @@ def _baseline(item: pytest.Item, /, *events: str, tolerance: float = 0.02, name:
             return
         saved = item.config.stash[_SAVED].get(key, {})
         if missing := [event for event in counts if event not in saved]:
-            pytest.fail(f"{_path(item.config)} has no baseline of {', '.join(missing)} for this test "
-                        f"on {_baselines.this_platform()}. Fix: run pytest --tallis-save.",
+            pytest.fail(f"{_path(item.config)} has no baseline of {', '.join(missing)} for this "
+                        f"test on {_baselines.this_platform()}. Fix: run pytest --tallis-save.",
                         pytrace=False)
         _require_within(counts, {event: saved[event] * (1 + tolerance) for event in counts},
                         lambda event: f"over its baseline of {saved[event]:,} by more than "
@@ -177,8 +179,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "tallis_budget(EVENT=MOST, ...): fail if the test takes more")
-    config.addinivalue_line("markers", "tallis_baseline(*events, tolerance=0.02): fail if the test "
+    config.addinivalue_line("markers", "tallis_budget(EVENT=MOST, ...): fail a test that takes more")
+    config.addinivalue_line("markers", "tallis_baseline(*events, tolerance=0.02): fail a test that "
                                        "takes more than --tallis-save last saw")
     try:
         config.stash[_SAVED] = _baselines.read(_path(config)).get(_baselines.this_platform(), {})
@@ -187,13 +189,16 @@ def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(_Reporter(config))
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    item.stash[_NAMES] = set()
+    item.stash[_NAMES] = set[str]()
+
+
+def _around_call(**order: bool) -> Callable[[_Hook], _Hook]:
+    return cast(Callable[[_Hook], _Hook], pytest.hookimpl(specname="pytest_runtest_call", **order))
 
 
 # Only the test's own function is wrapped, so pytest and the fixtures are not counted.
-@pytest.hookimpl(specname="pytest_runtest_call", tryfirst=True)
+@_around_call(tryfirst=True)
 def pytest_wrap_marked_test(item: pytest.Item) -> None:
     gates = item.stash[_MARKED] = [
         make(item, *mark.args, **mark.kwargs)
@@ -206,7 +211,7 @@ def pytest_wrap_marked_test(item: pytest.Item) -> None:
         gc.collect()
 
 
-@pytest.hookimpl(specname="pytest_runtest_call", trylast=True)
+@_around_call(trylast=True)
 def pytest_judge_marked_test(item: pytest.Item) -> None:
     __tracebackhide__ = True
     for gate in item.stash[_MARKED]:
