@@ -46,3 +46,9 @@ if(TARGET tallis_python)
     add_dependencies(bench_python tallis_python)
     add_dependencies(bench bench_python)
 endif()
+
+add_custom_target(
+    bench_ranks
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ranks.py --tallis $<TARGET_FILE:tallis_command>
+    USES_TERMINAL)
+add_dependencies(bench bench_ranks)

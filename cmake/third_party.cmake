@@ -12,7 +12,7 @@ endfunction()
 # The terms of what is compiled in or bundled, where the system keeps them as Debian does.
 function(tallis_install_licences folder)
     foreach(package libcli11-dev libfmt-dev libjs-chart.js libxbyak-dev libzydis-dev
-                    nlohmann-json3-dev robin-map-dev)
+                    nlohmann-json3-dev rapidjson-dev robin-map-dev)
         install(FILES /usr/share/doc/${package}/copyright DESTINATION ${folder} RENAME ${package}
                 OPTIONAL ${ARGN})
     endforeach()

@@ -73,6 +73,7 @@ public:
 
     [[nodiscard]] bool complete() const { return snapshot_->status == TALLIS_OK; }
     [[nodiscard]] std::size_t size() const { return snapshot_->count; }
+    [[nodiscard]] const tallis_snapshot* handle() const { return snapshot_; }
     [[nodiscard]] Iterator begin() const { return Iterator{checked().data()}; }
     [[nodiscard]] Iterator end() const { return Iterator{snapshot_->readings + size()}; }
 

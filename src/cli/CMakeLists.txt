@@ -14,6 +14,7 @@ add_executable(
     output.cpp
     peaks.cpp
     pmc.cpp
+    rank.cpp
     record.cpp
     region_journals.cpp
     report.cpp

@@ -204,13 +204,15 @@ CLI::App* add_report(CLI::App& app, ReportOptions& options) {
     const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
         report.add_option(names, value, help)->type_name(type);
     };
-    add("file", options.file, "FILE", "The result file (default: tallis.json)");
+    add("file", options.files, "FILE",
+        "A result file (default: tallis.json); or a job's files, folder or common name");
+    add("--job", options.job, "JOB", "Among the files of several jobs, this one");
     add("-f,--format", options.format, "FORMAT",
         "table, source, html, callgrind, folded, perfetto, csv, bencher or json");
     add("-o,--output", options.output, "FILE", "Write there; .html and .csv choose the format");
     add("-e,--event", options.view.event, "EVENT", "The event to show or sort by");
     add("--by", options.parts, "PARTS",
-        "Of totals, regions, functions, lines, inlined, calls and timeline");
+        "Of totals, regions, functions, lines, inlined, calls, timeline, outliers and ranks");
     add("--match", options.view.match, "TEXT", "Only functions and regions whose names hold this");
     add_number_option<std::size_t>(report, "-n,--top", options.view.top, 1, INT32_MAX,
                                    "Rows in a table (default: 20)");
@@ -237,6 +239,8 @@ CLI::App* add_compare(CLI::App& app, CompareOptions& options) {
         ->type_name("table|markdown");
     add_number_option<std::size_t>(compare, "-n,--top", options.top, 1, INT32_MAX,
                                    "Regions and functions to list (default: 10)");
+    compare.add_flag("--highest-rank", options.highest_rank,
+                     "Of two jobs, compare each count's highest rank, and not its sum");
     return &compare;
 }
 

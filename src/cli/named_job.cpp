@@ -1,11 +1,12 @@
 #include "cli/named_job.hpp"
 
+#include "cli/rank.hpp"
 #include "sources/registry.hpp"
 
 namespace tallis::cli {
 
 NamedJob::NamedJob(const StatOptions& options)
-    : options_{options}, server_{options.name.value_or("")} {
+    : options_{options}, server_{OwnRank{}.own_name(options.name.value_or(""))} {
     if (options.cgroups.value_or("").find(',') == std::string::npos) return;
     core::Refusal{Status::invalid, "a named job counts one cgroup", "name a job for each"}.raise();
 }

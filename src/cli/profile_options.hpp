@@ -10,7 +10,6 @@
 
 namespace tallis::cli {
 
-inline constexpr const char* default_result = "tallis.json";
 inline constexpr int limit_exceeded = 1;
 
 struct RecordOptions {
@@ -20,7 +19,8 @@ struct RecordOptions {
 };
 
 struct ReportOptions {
-    std::string file = default_result;
+    std::vector<std::string> files;
+    std::optional<std::string> job;
     std::optional<std::string> format;
     std::optional<std::string> output;
     std::string parts;
@@ -33,6 +33,7 @@ struct CompareOptions {
     std::vector<std::string> limits;
     std::string format = "table";
     std::size_t top = 10;
+    bool highest_rank = false;
 };
 
 int run_record(RecordOptions options);

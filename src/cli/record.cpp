@@ -3,12 +3,11 @@
 #include <fmt/ranges.h>
 #include <sys/wait.h>
 
-#include <cstdio>
-
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/peaks.hpp"
 #include "cli/profile_options.hpp"
+#include "cli/rank.hpp"
 #include "cli/region_journals.hpp"
 #include "cli/roofline.hpp"
 #include "cli/saving.hpp"
@@ -47,6 +46,8 @@ StatOptions settled(RecordOptions& record) {
     StatOptions& options = record.counting;
     if (options.command.empty())
         core::Refusal{Status::invalid, "no command to record", "tallis record -- COMMAND"}.raise();
+    if (options.repeats > 1) require_further_runs("--repeat");
+    if (record.roofline) require_further_runs("--roofline");
     options.run.profile = record.flat ? core::ProfileKind::flat : core::ProfileKind::calls;
     if (record.roofline) {
         if (options.method == Method::hardware)
@@ -94,7 +95,7 @@ public:
           roofline_{options.roofline},
           counting_{options_, {}},
           command_{options_.command},
-          file_{options_.output.value_or(default_result)},
+          file_{options_.output},
           recording_{begin_recording(options_, counting_)} {
         // Nothing could come of the run.
         const std::vector<core::Result> results = counting_.first().results();
@@ -107,16 +108,14 @@ public:
 
     // Returns the wait status of the first run that failed, if any did.
     int record() {
-        if (options_.run.stable) notify(stable_notice);
-        run(counting_, recording_, options_);
-        add_profile(recording_, counting_.first().take_profile());
+        if (options_.run.stable && rank_.speaks_for_job()) notify(stable_notice);
+        options_.regions && !report::may_run_again() ? run_with_regions() : run_for_profile();
         try {
             run_again();
         } catch (const std::exception& error) {
             add_note(recording_, std::string{"a further run failed: "} + error.what());
         }
         streams_.restore_output();
-        if (!options_.output) std::rename(file_.path().c_str(), (file_.path() + ".old").c_str());
         file_.save(recording_);
         summarise();
         return wait_status_;
@@ -156,6 +155,29 @@ private:
         is_interrupted_ = outcome->interrupted;
     }
 
+    void run_for_profile() {
+        run(counting_, recording_, options_);
+        add_profile(recording_, counting_.first().take_profile());
+    }
+
+    // A rank has a single run. An exact profile of exact regions would be one of the translator.
+    void run_with_regions() {
+        std::optional<RegionJournals> journals;
+        start_regions(journals);
+        if (recording_.method == Method::exact) {
+            recording_.runs = run_natively("duration_time", core::ProfileKind::none).runs;
+            recording_.runs[0].perturbed = true;
+            recording_.stable.reset();
+            add_note(recording_,
+                     "there is no profile, as a rank runs only once, and that run counted its "
+                     "regions. Fix: launch the job again without --regions.");
+        } else {
+            run_for_profile();
+            add_note(recording_, "the totals and the profile take in the markers' work.");
+        }
+        journals->add_to(recording_);
+    }
+
     bool may_repeat() {
         if (is_interrupted_) return false;
         if (streams_.prepare_repeat()) return true;
@@ -169,20 +191,20 @@ private:
         while (recording_.runs.size() < options_.repeats && !WIFSIGNALED(wait_status_) &&
                may_repeat())
             run(counting_, recording_, options_);
-        if (options_.regions && may_repeat()) {
-            const RegionJournals journals{fmt::format("{}", fmt::join(options_.event_lists, ",")),
-                                          with_chosen_method()};
+        if (options_.regions && report::may_run_again() && may_repeat()) {
+            std::optional<RegionJournals> journals;
+            start_regions(journals);
             run_natively("duration_time", core::ProfileKind::none);
-            journals.add_to(recording_);
+            journals->add_to(recording_);
         }
         if (roofline_ && may_repeat()) add_roofline();
     }
 
-    [[nodiscard]] StatOptions with_chosen_method() const {
+    void start_regions(std::optional<RegionJournals>& journals) const {
         StatOptions options = options_;
         if (recording_.method != Method::automatic) options.method = recording_.method;
         if (!recording_.model.empty()) options.run.caches = recording_.model;
-        return options;
+        journals.emplace(fmt::format("{}", fmt::join(options.event_lists, ",")), options);
     }
 
     Recording run_natively(const char* events, core::ProfileKind profile) {
@@ -215,9 +237,13 @@ private:
     }
 
     void summarise() const {
+        if (!rank_.speaks_for_job()) return;
         for (const std::string& note : notes_on(recording_)) notify(note);
         if (!options_.regions && marks_regions(recording_))
             notify("the command marks regions; --regions counts them too");
+        if (rank_.is_among_others()) return notify(rank_.where_to_look(options_.output));
+        if (recording_.events.empty())
+            return notify("see `tallis report " + core::printable(file_.path()) + '`');
         const report::Event& event = recording_.events[column_of(recording_.events, std::nullopt)];
         notify(fmt::format(
             "{} {}{} ({}); see `tallis report{}`", report::with_thousands(event.totals[0]),
@@ -225,6 +251,7 @@ private:
             file_.path() == default_result ? "" : ' ' + core::printable(file_.path())));
     }
 
+    OwnRank rank_;
     const StatOptions options_;
     bool roofline_;
     Counting counting_;

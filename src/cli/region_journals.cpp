@@ -85,10 +85,7 @@ void RegionJournals::add_to(report::Recording& recording) const {
         }
     }
     if (!loss.empty()) return spoil_regions(recording, "a process's regions are left out: " + loss);
-    if (recording.regions) return;
-    add_note(recording,
-             "the command began no region. Fix: mark one with tallis::Region, and let the "
-             "program keep the TALLIS_ variables of its environment.");
+    if (!recording.regions) add_note(recording, report::no_region_note);
 }
 
 }  // namespace tallis::cli

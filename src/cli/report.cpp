@@ -12,6 +12,8 @@
 #include "report/compare/comparison.hpp"
 #include "report/file/json.hpp"
 #include "report/file/storage.hpp"
+#include "report/ranks/merger.hpp"
+#include "report/ranks/open_job.hpp"
 
 namespace tallis::cli {
 namespace {
@@ -46,6 +48,8 @@ constexpr auto parts = std::to_array<Choice<Part>>({
     {"inlined", Part::inlined},
     {"calls", Part::calls},
     {"timeline", Part::timeline},
+    {"outliers", Part::outliers},
+    {"ranks", Part::ranks},
 });
 
 constexpr auto styles = std::to_array<Choice<bool>>({{"table", false}, {"markdown", true}});
@@ -73,6 +77,33 @@ std::string format_of(const ReportOptions& options) {
     return "table";
 }
 
+// A profile is most of a rank's file, and of the time to read it.
+bool needs_profile(View view, const std::vector<Part>& chosen) {
+    if (view == report::bencher_view) return false;
+    if (chosen.empty() || (view != report::table_view && view != report::csv_view)) return true;
+    return std::ranges::any_of(chosen, [](Part part) {
+        return part != Part::totals && part != Part::regions && part != Part::outliers &&
+               part != Part::ranks;
+    });
+}
+
+void require_apart(const report::ResultFiles& files, const std::string& output) {
+    std::error_code ignored;
+    if (!std::filesystem::exists(output, ignored)) return;
+    for (const std::string& path : files.paths) {
+        if (!std::filesystem::equivalent(path, output, ignored)) continue;
+        core::Refusal{Status::invalid,
+                      "the report would replace the result file " + core::quote(path),
+                      "give -o another name"}
+            .raise();
+    }
+}
+
+report::Recording open_side(const std::string& name, const CompareOptions& options) {
+    report::Recording side = open_results(report::find_results({&name, 1}, default_result));
+    return options.highest_rank ? with_highest_counts(std::move(side)) : std::move(side);
+}
+
 }  // namespace
 
 int run_report(const ReportOptions& options) {
@@ -82,14 +113,15 @@ int run_report(const ReportOptions& options) {
         const std::string_view word = core::take_until(list, ',');
         if (!word.empty()) chosen.parts.push_back(choose(parts, word, "--by"));
     }
-    std::error_code ignored;
-    if (options.output && std::filesystem::equivalent(options.file, *options.output, ignored)) {
-        core::Refusal{Status::invalid,
-                      "the report would replace the result file " + core::quote(options.file),
-                      "give -o another name"}
+    const report::ResultFiles files = report::find_results(options.files, default_result);
+    if (options.output) require_apart(files, *options.output);
+    const report::Recording recording =
+        open_results(files, {options.job, needs_profile(view, chosen.parts)});
+    if (recording.ranks && chosen.per_thread)
+        core::Refusal{Status::invalid, "a merged job has its threads only as sums",
+                      "give --per-thread one rank's file"}
             .raise();
-    }
-    const std::string text = view(report::load(options.file), chosen);
+    const std::string text = view(recording, chosen);
     options.output ? report::replace_file(*options.output, text) : write_text(STDOUT_FILENO, text);
     return 0;
 }
@@ -98,8 +130,8 @@ int run_compare(const CompareOptions& options) {
     const report::ComparisonStyle style{choose(styles, options.format, "--format"), options.top};
     std::vector<report::Limit> limits;
     for (const std::string& text : options.limits) limits.push_back(report::parse_limit(text));
-    const report::Recording base = report::load(options.base);
-    const report::Comparison comparison = compare(base, report::load(options.next));
+    const report::Recording base = open_side(options.base, options);
+    const report::Comparison comparison = compare(base, open_side(options.next, options));
     std::vector<report::Verdict> verdicts;
     try {
         verdicts = judge(comparison, limits);

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <filesystem>
 
 #include "report/file/context.hpp"
@@ -29,12 +30,14 @@ report::Run run_of(int wait_status, std::chrono::nanoseconds elapsed, bool pertu
             .signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0};
 }
 
-ResultFile::ResultFile(const std::string& pattern) : path_{report::expand_path(pattern)} {
+ResultFile::ResultFile(const std::optional<std::string>& pattern)
+    : path_{report::expand_path(pattern.value_or(default_result))}, keeps_old_{!pattern} {
     report::require_writable(path_);
 }
 
 void ResultFile::save(const report::Recording& recording) const {
     const std::string text = to_json(recording);
+    if (keeps_old_) std::rename(path_.c_str(), (path_ + ".old").c_str());
     try {
         report::replace_file(path_, text);
     } catch (const Error& error) {

@@ -16,7 +16,8 @@ report::Run run_of(int wait_status, std::chrono::nanoseconds elapsed, bool pertu
 // A file that is known, before the run, to be writable. Members may throw Error.
 class ResultFile {
 public:
-    explicit ResultFile(const std::string& pattern);
+    // With no name it is the default one, which keeps an earlier file as `.old`.
+    explicit ResultFile(const std::optional<std::string>& pattern);
 
     [[nodiscard]] const std::string& path() const { return path_; }
     // If it fails even so, the error names the place where the counts went.
@@ -24,6 +25,7 @@ public:
 
 private:
     std::string path_;
+    bool keeps_old_;
 };
 
 }  // namespace tallis::cli

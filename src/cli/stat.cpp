@@ -12,6 +12,7 @@
 #include "cli/counting.hpp"
 #include "cli/named_job.hpp"
 #include "cli/output.hpp"
+#include "cli/rank.hpp"
 #include "cli/saving.hpp"
 #include "cli/schedule.hpp"
 #include "cli/subcommands.hpp"
@@ -43,14 +44,14 @@ public:
           counting_{options, metrics_},
           command_{options.command},
           job_{options.name ? std::make_unique<NamedJob>(options) : nullptr},
-          saved_{options.save},
-          file_{options.output ? open_output(*options.output, options.append)
+          saved_{rank_.result_file(options)},
+          file_{options.output ? open_output(rank_.own_path(*options.output), options.append)
                                : core::Descriptor{}} {}
 
     // Returns the wait status of the first run that failed, if any did.
     int count() {
         if (file_ && !options_.json) write_text(file_.number(), file_header());
-        if (options_.run.stable) notify(options_, stable_notice);
+        if (options_.run.stable && rank_.speaks_for_job()) notify(options_, stable_notice);
         report::Recording recording =
             saved_ ? begin_recording(options_, counting_) : report::Recording{};
         report::Summary summary = empty_summary();
@@ -69,8 +70,10 @@ public:
             if (outcome.interrupted || WIFSIGNALED(outcome.wait_status)) break;
         }
         if (job_ && !job_->has_first_events()) metrics_.clear();
-        publish(summary);
+        if (!saved_ || rank_.prints_counts(options_)) publish(summary);
         if (saved_) saved_->save(recording);
+        if (saved_ && rank_.is_among_others() && rank_.speaks_for_job())
+            notify(options_, rank_.where_to_look(options_.save));
         return wait_status;
     }
 
@@ -78,6 +81,7 @@ private:
     [[nodiscard]] report::Summary empty_summary() const {
         return {.command = fmt::format("{}", fmt::join(options_.command, " ")),
                 .subject = counting_.subject(),
+                .rank = rank_.place(),
                 .per_cgroup = options_.cgroups.has_value(),
                 .per_thread = options_.run.per_thread,
                 .repeated = options_.repeats > 1,
@@ -134,6 +138,7 @@ private:
             if (noted_.insert(note).second) notify(options_, note);
     }
 
+    OwnRank rank_;
     const StatOptions& options_;
     std::vector<report::MetricFormula> metrics_;
     Counting counting_;
@@ -156,6 +161,7 @@ int run_stat(const StatOptions& options) {
         core::Refusal{Status::invalid, "the separator is empty", "write -x, for commas"}.raise();
     if (options.repeats > 1 && options.command.empty())
         core::Refusal{Status::invalid, "--repeat has no command to repeat", "add one"}.raise();
+    if (options.repeats > 1) require_further_runs("--repeat");
     const int wait_status = Stat{options}.count();
     return end_like(wait_status);
 }

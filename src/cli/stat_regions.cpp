@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/profile_options.hpp"
+#include "cli/rank.hpp"
 #include "cli/region_journals.hpp"
 #include "cli/saving.hpp"
 #include "report/file/journal.hpp"
@@ -24,9 +25,11 @@ int run_regions(const StatOptions& options) {
         const StatOptions bare{.command = options.command, .event_lists{"duration_time"}};
         Counting counting{bare, {}};
         Command command{options.command};
-        const std::optional<ResultFile> saved{options.save};
+        const OwnRank rank;
+        const std::optional<ResultFile> saved = rank.result_file(options);
         const core::Descriptor file =
-            options.output ? open_output(*options.output, options.append) : core::Descriptor{};
+            options.output ? open_output(rank.own_path(*options.output), options.append)
+                           : core::Descriptor{};
         const RegionJournals journals{events, options};
         report::Recording recording = begin_recording(bare, counting);
 
@@ -40,8 +43,12 @@ int run_regions(const StatOptions& options) {
         if (recording.regions) recording.method = recording.regions->method;
         recording.runs = {run_of(wait_status, elapsed, recording.method == Method::exact)};
         if (saved) saved->save(recording);
-        write_text(file ? file.number() : STDERR_FILENO,
-                   '\n' + report::table_view(recording, {.per_thread = options.run.per_thread}));
+        if (rank.prints_counts(options))
+            write_text(
+                file ? file.number() : STDERR_FILENO,
+                '\n' + report::table_view(recording, {.per_thread = options.run.per_thread}));
+        if (saved && rank.is_among_others() && rank.speaks_for_job())
+            write_text(STDERR_FILENO, "tallis: " + rank.where_to_look(options.save) + '\n');
     }
     return end_like(wait_status);
 }

@@ -17,6 +17,7 @@ inline constexpr int own_failure = 125;
 inline constexpr int cannot_execute = 126;
 inline constexpr int command_not_found = 127;
 
+inline constexpr const char* default_result = "tallis.json";
 inline constexpr const char* stable_notice =
     "under --stable, random bytes repeat: any key made in this run is predictable";
 

@@ -268,6 +268,11 @@ Result EventSet::result(std::size_t index, const Samples& now) const {
     if (missed != nullptr) reading.missed = missed->text();
     result.running_ns = value.running_ns;
     const Recipe& recipe = definition.under(chosen_);
+    // A formula that only renames an event keeps its unit.
+    if (reading.unit.empty() && recipe.steps.size() == 1 && !recipe.counters.empty())
+        reading.unit = recipe.counters[0].event.unit;
+    result.of_machine = std::ranges::any_of(recipe.counters,
+                                            [](const auto& term) { return term.event.of_machine; });
     result.instant =
         recipe.is_instant() || (!recipe.counters.empty() && recipe.counters[0].event.real);
     return result;

@@ -37,6 +37,7 @@ struct Result {
     std::uint64_t running_ns = 0;  // 0 if its source does not keep time
     std::optional<Refusal> refusal;
     bool instant = false;  // a level, which no period adds to
+    bool of_machine = false;
 };
 
 struct ThreadResults {

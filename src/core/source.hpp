@@ -51,6 +51,7 @@ struct NativeEvent {
     bool instant = false;     // a level, such as a temperature: it does not count up from 0
     bool real = false;        // its value holds the bits of a double
     bool perturbable = true;  // if measured: translation can change it
+    bool of_machine = false;  // it takes in all that runs on the machine
 };
 
 class Launcher;

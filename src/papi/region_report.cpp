@@ -16,7 +16,7 @@
 #include "core/text.hpp"
 #include "papi/library.hpp"
 #include "papi/machine.hpp"
-#include "report/file/context.hpp"
+#include "report/file/launcher.hpp"
 #include "report/json_string.hpp"
 
 namespace tallis::papi {

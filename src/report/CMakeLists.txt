@@ -1,5 +1,6 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(TALLIS_RAPIDJSON rapidjson/document.h REQUIRED DOC "RapidJSON's headers")
 
 # The result file, which the libraries write too.
 add_library(
@@ -7,12 +8,14 @@ add_library(
     file/check.cpp
     file/context.cpp
     file/journal.cpp
+    file/launcher.cpp
     file/read_json.cpp
     file/source_text.cpp
     file/storage.cpp
     file/write_json.cpp
     json_string.cpp)
 target_link_libraries(tallis_result PUBLIC tallis_core PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(tallis_result SYSTEM PRIVATE ${TALLIS_RAPIDJSON})
 
 add_library(
     tallis_report STATIC
@@ -24,6 +27,11 @@ add_library(
     metric_groups.cpp
     metric_rows.cpp
     perf_formats.cpp
+    ranks/job_files.cpp
+    ranks/merger.cpp
+    ranks/open_job.cpp
+    ranks/profile_sum.cpp
+    ranks/spread.cpp
     summary.cpp
     table.cpp
     text.cpp
@@ -33,6 +41,8 @@ add_library(
     views/html_view.cpp
     views/labels.cpp
     views/perfetto_view.cpp
+    views/rank_page.cpp
+    views/rank_tables.cpp
     views/source_view.cpp
     views/stacks.cpp
     views/sums.cpp

@@ -23,4 +23,9 @@ std::string aligned(std::span<const std::vector<std::string>> rows, std::string_
     return text;
 }
 
+std::string section(const std::string& title, const std::vector<Cells>& rows, std::size_t names) {
+    const std::string sides = std::string(rows[0].size() - names, 'r') + std::string(names, 'l');
+    return '\n' + title + '\n' + aligned(rows, sides);
+}
+
 }  // namespace tallis::report

@@ -16,8 +16,8 @@ double t_percentile(double freedom) {
     return z + (2.372272 + (2.822499 + 2.555850 / freedom) / freedom) / freedom;
 }
 
-struct Spread {
-    explicit Spread(std::span<const std::int64_t> runs)
+struct Scatter {
+    explicit Scatter(std::span<const std::int64_t> runs)
         : freedom{static_cast<double>(runs.size()) - 1},
           mean{std::accumulate(runs.begin(), runs.end(), 0.0L) / runs.size()} {
         for (const std::int64_t run : runs)
@@ -33,14 +33,14 @@ struct Spread {
 }  // namespace
 
 Estimate mean_of(std::span<const std::int64_t> runs) {
-    const Spread spread{runs};
+    const Scatter spread{runs};
     if (spread.freedom < 1) return {spread.mean};
     return {spread.mean, t_percentile(spread.freedom) * std::sqrt(spread.variance)};
 }
 
 Estimate difference_of(std::span<const std::int64_t> first, std::span<const std::int64_t> second) {
-    const Spread from{first};
-    const Spread to{second};
+    const Scatter from{first};
+    const Scatter to{second};
     if (from.freedom < 1 || to.freedom < 1) return {to.mean - from.mean};
     const double variance = from.variance + to.variance;
     if (variance == 0) return {to.mean - from.mean, 0};

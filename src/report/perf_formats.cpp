@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -17,47 +17,65 @@ double percent_running(const Row& row) {
     return 100 * static_cast<double>(row.coverage.value());
 }
 
-std::string leading_fields(const Summary& summary, const Label& label, std::string_view separator) {
-    std::string line;
-    if (summary.time) line += fmt::format("{:>16}{}", time_stamp(*summary.time), separator);
-    if (label.cpu >= 0) line += fmt::format("CPU{}{}", label.cpu, separator);
-    return line;
-}
+// Any field may hold the separator: a number, too, if that is a point or a space.
+class SeparatedLine {
+public:
+    SeparatedLine(const Summary& summary, const Label& label, std::string_view separator)
+        : separator_{separator} {
+        if (summary.time) {
+            // perf pads it, and a quote must open its field.
+            const std::string stamp = time_stamp(*summary.time);
+            const std::string padded = fmt::format("{:>16}", stamp);
+            (*this)(padded.find(separator) == std::string::npos ? padded : stamp);
+        }
+        if (label.cpu >= 0) (*this)(fmt::format("CPU{}", label.cpu));
+    }
+    void operator()(std::string_view field) {
+        fields_.push_back(quoted_field(std::string{field}, separator_));
+    }
+    void name(std::string_view text) { fields_.push_back(text_field(text, separator_)); }
+    [[nodiscard]] std::string finished() const {
+        return fmt::format("{}\n", fmt::join(fields_, separator_));
+    }
+
+private:
+    std::string_view separator_;
+    std::vector<std::string> fields_;
+};
 
 // As in perf, a further metric has a line whose other fields are empty.
 std::string separated_line(const Summary& summary, const MetricRow& metric,
                            std::string_view separator) {
-    std::string line = leading_fields(summary, metric.label, separator);
-    const auto field = [&](std::string_view text) { line.append(text).append(separator); };
+    SeparatedLine field{summary, metric.label, separator};
     if (summary.per_thread) field("total");
     for (int empty = 0; empty < 3; ++empty) field("");
-    if (summary.per_cgroup) field(text_field(metric.label.cgroup, separator));
+    if (summary.per_cgroup) field.name(metric.label.cgroup);
     for (int empty = 0; empty < (summary.repeated ? 3 : 2); ++empty) field("");
     field(metric.state == State::counted ? fmt::format("{:.6g}", metric.value)
                                          : std::string{placeholder(metric.state)});
-    return line + text_field(metric.name, separator) + '\n';
+    field.name(metric.name);
+    return field.finished();
 }
 
 std::string separated_line(const Summary& summary, const Row& row, std::string_view separator) {
-    std::string line = leading_fields(summary, row.label, separator);
-    const auto field = [&](std::string_view text) { line.append(text).append(separator); };
-    if (summary.per_thread) field(text_field(thread_label(row), separator));
+    SeparatedLine field{summary, row.label, separator};
+    if (summary.per_thread) field.name(thread_label(row));
     field(row.state == State::counted ? row.number() : placeholder(row.state));
     field(row.unit);
-    field(text_field(row.event, separator));
-    if (summary.per_cgroup) field(text_field(row.label.cgroup, separator));
+    field.name(row.event);
+    if (summary.per_cgroup) field.name(row.label.cgroup);
     if (summary.repeated) field(fmt::format("{:.2f}%", row.value.error_percent()));
     field(std::to_string(std::llround(row.running_ns.value())));
     field(fmt::format("{:.2f}", percent_running(row)));
     field(row.metric ? fmt::format("{:.3f}", row.metric->value) : "");
-    if (row.metric) line += row.metric->unit;
-    if (row.perturbed) line += "perturbed";
-    return line + '\n';
+    field((row.metric ? row.metric->unit : "") + (row.perturbed ? "perturbed" : ""));
+    return field.finished();
 }
 
 class JsonLine {
 public:
     JsonLine(const Summary& summary, const Label& label) {
+        if (summary.rank) (*this)("rank", std::to_string(summary.rank->number));
         if (summary.time) (*this)("interval", time_stamp(*summary.time));
         if (label.cpu >= 0) (*this)("cpu", json_string(std::to_string(label.cpu)));
         if (summary.per_cgroup) (*this)("cgroup", json_string(label.cgroup));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/event_set.hpp"
+#include "report/file/recording.hpp"
 #include "report/state.hpp"
 
 namespace tallis::report {
@@ -72,7 +73,8 @@ struct MetricRow {
 
 struct Summary {
     std::string command;
-    std::string subject;  // what was counted, if not the command
+    std::string subject;       // what was counted, if not the command
+    std::optional<Rank> rank;  // in a job of several
     bool per_cgroup = false;
     std::optional<std::chrono::nanoseconds> time;  // at the end of its interval, if it is one
     bool per_thread = false;

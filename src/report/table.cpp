@@ -23,6 +23,7 @@ std::string value_of(const MetricRow& metric) {
 
 std::string prefix_of(const Summary& summary, const Label& label) {
     std::string prefix = summary.time ? fmt::format("{:>16}", time_stamp(*summary.time)) : "";
+    if (summary.time && summary.rank) prefix += fmt::format(" rank {:<4}", summary.rank->number);
     return label.cpu < 0 ? prefix : fmt::format("{} CPU{:<4}", prefix, label.cpu);
 }
 
@@ -80,6 +81,7 @@ std::string table(const Summary& summary) {
     if (!summary.command.empty())
         text += fmt::format("{}'{}'", summary.subject.empty() ? "" : " during ",
                             core::printable(summary.command));
+    if (summary.rank) text += fmt::format(" on rank {}", summary.rank->number);
     if (summary.runs > 1) text += fmt::format(", the mean of {} runs", summary.runs);
     text += ":\n";
     std::string_view thread;

@@ -55,6 +55,10 @@ std::string percent_of(std::int64_t part, std::int64_t whole) {
 std::string text_field(std::string_view text, std::string_view separator) {
     std::string field = core::printable(text);
     if (field.find_first_of("=+-@") == 0) field.insert(0, "'");
+    return quoted_field(std::move(field), separator);
+}
+
+std::string quoted_field(std::string field, std::string_view separator) {
     if (field.find(separator) == std::string::npos && field.find('"') == std::string::npos)
         return field;
     std::string quoted{'"'};

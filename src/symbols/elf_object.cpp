@@ -6,9 +6,11 @@
 #include <link.h>
 #include <sys/auxv.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 
 #include "core/descriptor.hpp"
@@ -128,6 +130,50 @@ void add_stubs(std::span<const Section> sections, SymbolTable& table) {
     }
 }
 
+// How the entries of that CIE give their addresses. It is the value that goes with the letter R.
+std::optional<unsigned> address_encoding(const Dwarf_CIE& common) {
+    const std::string_view letters = common.augmentation;
+    if (!letters.starts_with('z')) return std::nullopt;
+    const std::span data{common.augmentation_data, common.augmentation_data_size};
+    std::size_t next = 0;
+    for (const char letter : letters.substr(1)) {
+        if (next >= data.size()) break;
+        if (letter == 'R') return data[next];
+        // A personality routine's address follows its encoding, whose low bits give its size.
+        if (letter == 'P') next += (data[next] & 7U) == DW_EH_PE_udata4 ? 5U : 9U;
+        if (letter == 'L') ++next;
+    }
+    return std::nullopt;
+}
+
+// .eh_frame has an entry for every function that can be unwound. Its index, .eh_frame_hdr, is
+// quicker to read, but a static program has none.
+void add_frame_entries(const Section& frames, SymbolTable& table) {
+    Elf_Data* data = frames.data();
+    GElf_Ehdr header{};
+    if (data == nullptr || data->d_buf == nullptr || !elfutils().gelf_getehdr(frames.elf, &header))
+        return;
+    std::map<Dwarf_Off, std::optional<unsigned>> encodings;
+    Dwarf_CFI_Entry entry{};
+    for (Dwarf_Off offset = 0, next = 0;
+         elfutils().dwarf_next_cfi(header.e_ident, data, true, offset, &next, &entry) == 0;
+         offset = next) {
+        if (dwarf_cfi_cie_p(&entry)) {
+            encodings[offset] = address_encoding(entry.cie);
+            continue;
+        }
+        const Dwarf_FDE& function = entry.fde;
+        std::int32_t distance = 0;
+        if (encodings[function.CIE_pointer] != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+            function.end - function.start < 4)
+            continue;
+        std::memcpy(&distance, function.start, sizeof distance);
+        const std::ptrdiff_t place = function.start - static_cast<const std::uint8_t*>(data->d_buf);
+        table.add(
+            {frames.header.sh_addr + static_cast<std::uint64_t>(place + distance), UINT64_MAX});
+    }
+}
+
 }  // namespace
 
 ElfObject::Handle ElfObject::open(const std::string& path) {
@@ -215,10 +261,13 @@ SymbolTable ElfObject::read_symbols() const {
         }
         if (elf != image_.get()) continue;
         add_stubs(sections, table);
+        const bool has_index =
+            std::ranges::count(segments_, PT_GNU_EH_FRAME, &GElf_Phdr::p_type) != 0;
         for (const Section& section : sections) {
             const GElf_Shdr& header = section.header;
             if ((header.sh_flags & SHF_EXECINSTR) != 0)
                 table.add({header.sh_addr, header.sh_addr + header.sh_size});
+            if (section.name == ".eh_frame" && !has_index) add_frame_entries(section, table);
         }
     }
     add_unwinding_bounds(table);

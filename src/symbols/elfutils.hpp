@@ -22,6 +22,7 @@ namespace tallis::symbols {
     EACH(dwarf_getsrcfiles)             \
     EACH(dwarf_lineno)                  \
     EACH(dwarf_linesrc)                 \
+    EACH(dwarf_next_cfi)                \
     EACH(dwarf_ranges)                  \
     EACH(dwarf_siblingof)               \
     EACH(dwarf_tag)                     \

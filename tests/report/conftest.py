@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ SOURCE = HERE.parent.parent
 TALLIS = BUILD / "bin/tallis"
 LINK = [f"-I{SOURCE}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-ltallis"]
 HOSTILE = '=</script><img src=x onerror="document.title=1">,`|;\\'
+
+sys.path.append(str(SOURCE / "tests/support"))
+pytest_plugins = ["browser"]
 
 
 def run(*command, status=0, stdin=subprocess.DEVNULL, **variables):

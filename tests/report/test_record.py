@@ -76,6 +76,15 @@ def test_stripped_functions_stay_apart_and_a_debugging_file_names_them(shop, rec
     assert functions(record_exactly("./shop"))[f"shop+0x{address}"]["self"] == expected
 
 
+def test_a_stripped_static_program_keeps_its_functions_apart(build):
+    program = build("shop.cpp", "-static")
+    expected = functions(record_exactly(program))[CHECKSUM]["self"]
+    run("objcopy", "--strip-all", program, "shop")
+    assert "GNU_EH_FRAME" not in run("readelf", "--segments", "shop").stdout
+    [address] = re.findall(r"0*(\w+) T _ZN4shop8checksum", run("nm", program).stdout)
+    assert functions(record_exactly("./shop"))[f"shop+0x{address}"]["self"] == expected
+
+
 @pytest.mark.parametrize("event, rounds", [("exact:::instructions", 1000), ("cpu-clock", 10**8)])
 def test_unloaded_libraries_and_generated_code_have_names(build, request, event, rounds):
     if event == "cpu-clock":
@@ -163,4 +172,4 @@ def test_a_result_whose_folder_has_gone_goes_elsewhere(tmp_path):
 
 def test_ranks_write_files_of_their_own():
     tallis("record", "--method", "exact", "true", PMI_RANK=3, PMI_SIZE=4)
-    assert load("tallis.3.json")["rank"] == {"number": 3, "size": 4}
+    assert load("tallis.3.json")["rank"] == {"number": 3, "size": 4, "job": ""}

@@ -71,6 +71,8 @@ public:
         if (!base.model.empty() && !next.model.empty())
             require_same(base.model, next.model, "the model", "record both with one geometry");
 
+        check_ranks();
+
         const bool has_regions = base.regions && next.regions;
         const auto level = [](const Recording& side) {
             return side.stable ? side.stable->cpu_level : side.machine.cpu_level;
@@ -187,6 +189,26 @@ private:
     template <typename... Values>
     void warn(fmt::format_string<Values...> text, Values&&... values) {
         result.warnings.push_back(fmt::format(text, std::forward<Values>(values)...));
+    }
+
+    void check_ranks() {
+        const auto is_part = [](const Recording* side) {
+            return side->rank && side->rank->size != 1;
+        };
+        if (is_part(sides_[0]) != is_part(sides_[1]) && (sides_[0]->ranks || sides_[1]->ranks)) {
+            core::Refusal{Status::conflict, "cannot compare a whole job with one of its ranks",
+                          "give each side the name that its ranks were given, or their folder"}
+                .raise();
+        }
+        const auto size = [](const Recording* side) {
+            return side->ranks ? side->ranks->size : side->rank ? side->rank->size : 1;
+        };
+        if (size(sides_[0]) != size(sides_[1]))
+            warn("the number of ranks differs: {}, then {}.", size(sides_[0]), size(sides_[1]));
+        if (is_part(sides_[0]) || is_part(sides_[1]))
+            warn(
+                "a file is of one rank alone. Fix: for the whole job, leave the rank out of its "
+                "name.");
     }
 
     bool both_have(bool base, bool next, const char* what) {

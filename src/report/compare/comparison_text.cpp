@@ -15,8 +15,6 @@
 namespace tallis::report {
 namespace {
 
-using Cells = std::vector<std::string>;
-
 std::string number(long double value, bool with_sign = false) {
     return (with_sign && value >= 0.5 ? "+" : "") +
            with_thousands(fmt::format("{:.0f}", std::round(value) + 0.0L));

@@ -1,4 +1,5 @@
 // What a file must satisfy beyond its types.
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -57,7 +58,7 @@ public:
 
     void check(const Regions& regions) {
         is_tree(regions.rows, "regions.rows");
-        for (const auto column : {&Region::calls, &Region::unfinished})
+        for (const auto column : {&Region::calls, &Region::unfinished, &Region::threads})
             has_calls(regions.rows, column, "regions.rows");
         for (const auto column :
              {&Region::inclusive, &Region::exclusive, &Region::minimum, &Region::maximum})
@@ -104,6 +105,46 @@ public:
         has_calls(profile.frames, &Frame::calls, path);
         has_counts(profile.frames, &Frame::self, width, path);
     }
+
+    void ascends_below(const std::vector<int>& numbers, std::int64_t limit, const char* path) {
+        require(!numbers.empty() && numbers.front() >= 0 && numbers.back() < limit &&
+                    std::ranges::adjacent_find(numbers, std::greater_equal{}) == numbers.end(),
+                path, "is empty, out of order or out of range");
+    }
+
+    void has_values(const std::vector<ByRank>& lists, std::size_t events, std::size_t ranks,
+                    const char* path) {
+        require(lists.size() == events, path, "lacks a list for each event");
+        for (const ByRank& values : lists)
+            require(values.size() == ranks, path, "lacks a value for each rank");
+    }
+
+    void check(const Ranks& ranks, const Recording& sums) {
+        const std::size_t present = ranks.numbers.size();
+        ascends_below(ranks.numbers, ranks.size, "ranks.numbers");
+        require(ranks.hosts.size() == present && ranks.elapsed_ns.size() == present, "ranks",
+                "lacks a host or a time for each rank");
+        has_values(ranks.totals, sums.events.size(), present, "ranks.totals");
+
+        const std::size_t events = sums.regions ? sums.regions->events.size() : 0;
+        has_values(ranks.in_regions, events, present, "ranks.in_regions");
+        require(ranks.regions.size() == (sums.regions ? sums.regions->rows.size() : 0),
+                "ranks.regions", "lacks a row for each region");
+        for (const RegionByRank& region : ranks.regions) {
+            ascends_below(region.places, std::ssize(ranks.numbers), "ranks.regions.places");
+            has_values(region.inclusive, events, region.places.size(), "ranks.regions");
+            has_values(region.exclusive, events, region.places.size(), "ranks.regions");
+        }
+
+        const std::size_t width = sums.profile ? sums.profile->events.size() : 0;
+        require(ranks.functions.size() == (sums.profile ? sums.profile->functions.size() : 0),
+                "ranks.functions", "lacks a row for each function");
+        for (const FunctionByRank& row : ranks.functions) {
+            require(row.minimum.size() == width && row.maximum.size() == width &&
+                        row.highest.size() == width,
+                    "ranks.functions", "has too many counts, or too few");
+        }
+    }
 };
 
 }  // namespace
@@ -123,6 +164,12 @@ std::string fault_in(const Recording& recording) {
     }
     if (recording.regions) checker.check(*recording.regions);
     if (recording.profile) checker.check(*recording.profile, events);
+    if (recording.ranks) checker.check(*recording.ranks, recording);
+    if (const auto& rank = recording.rank) {
+        checker.require(
+            rank->number >= 0 && rank->number < (rank->size != 0 ? rank->size : INT32_MAX), "rank",
+            "is not within its job");
+    }
     return checker.fault;
 }
 

@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
-#include <cstdlib>
 #include <ctime>
 
 #include "core/text.hpp"
 #include "core/topology.hpp"
+#include "report/file/launcher.hpp"
 
 namespace tallis::report {
 namespace {
@@ -28,12 +27,6 @@ int cpu_level() {
 #endif
 }
 
-std::optional<int> number_in(const char* variable) {
-    const char* text = secure_getenv(variable);
-    const auto number = core::parse_number(text != nullptr ? text : "");
-    return number && *number <= INT_MAX ? std::optional{static_cast<int>(*number)} : std::nullopt;
-}
-
 }  // namespace
 
 Machine this_machine() {
@@ -45,16 +38,6 @@ Machine this_machine() {
             .kernel = system.release,
             .cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)),
             .cpu_level = cpu_level()};
-}
-
-std::optional<Rank> launcher_rank() {
-    for (const auto& [rank, size] : {std::pair{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                     {"ALPS_APP_PE", ""},
-                                     {"PMI_RANK", "PMI_SIZE"},
-                                     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
-        if (const auto number = number_in(rank)) return Rank{*number, number_in(size).value_or(0)};
-    }
-    return std::nullopt;
 }
 
 Recording begin_recording(std::vector<std::string> command) {
@@ -80,7 +63,8 @@ Event label_of(const core::Result& result) {
             .origin = reading.origin,
             .perturbed = reading.perturbed,
             .instant = result.instant,
-            .coverage = reading.coverage};
+            .coverage = reading.coverage,
+            .of_machine = result.of_machine};
 }
 
 void widen_label(Event& event, const Event& other) {

@@ -11,9 +11,12 @@
 
 namespace tallis::report {
 
+// It tells a run that has nothing in any region from one whose regions were lost.
+inline constexpr const char* no_region_note =
+    "the command began no region. Fix: mark one with tallis::Region, and let the program keep the "
+    "TALLIS_ variables of its environment.";
+
 Machine this_machine();
-// From the variables of an MPI launcher or of Slurm.
-std::optional<Rank> launcher_rank();
 // With all that is known before anything is counted.
 Recording begin_recording(std::vector<std::string> command);
 

@@ -1,5 +1,9 @@
-#include <nlohmann/json.hpp>
+// RapidJSON parses several times as fast as nlohmann-json, which tells over thousands of ranks.
+#define RAPIDJSON_NOMEMBERITERATORCLASS
+#include <rapidjson/document.h>
 
+#include <charconv>
+#include <functional>
 #include <utility>
 
 #include "core/event_name.hpp"
@@ -10,7 +14,7 @@
 namespace tallis::report {
 namespace {
 
-using Json = nlohmann::json;
+using Json = rapidjson::Value;
 
 // It gathers the names of the members that it leaves.
 struct Mismatch {
@@ -21,37 +25,50 @@ void expect(bool holds) {
     if (!holds) throw Mismatch{};
 }
 
+std::string_view text_of(const Json& json) {
+    expect(json.IsString());
+    return {json.GetString(), json.GetStringLength()};
+}
+
+const Json* member_of(const Json& json, const char* name) {
+    if (!json.IsObject()) return nullptr;
+    const auto* found = json.FindMember(name);
+    return found != json.MemberEnd() ? &found->value : nullptr;
+}
+
+std::size_t length_of(const Json& json) {
+    expect(json.IsArray());
+    return json.Size();
+}
+
 // Members that it does not know are passed over, so that a release may add some.
 struct Reader {
-    static void read(const Json& json, std::string& value) {
-        expect(json.is_string());
-        json.get_to(value);
-    }
+    static void read(const Json& json, std::string& value) { value = text_of(json); }
 
     static void read(const Json& json, bool& value) {
-        expect(json.is_boolean());
-        json.get_to(value);
+        expect(json.IsBool());
+        value = json.GetBool();
     }
 
     static void read(const Json& json, double& value) {
-        expect(json.is_number());
-        json.get_to(value);
+        expect(json.IsNumber());
+        value = json.GetDouble();
     }
 
     template <typename Value>
     static void read(const Json& json, Value& value) {
         if constexpr (std::is_enum_v<Value>) {
-            expect(json.is_string());
-            for (value = {}; name_of(value) != json.get_ref<const std::string&>();) {
+            for (value = {}; name_of(value) != text_of(json);) {
                 value = static_cast<Value>(static_cast<int>(value) + 1);
                 expect(!name_of(value).empty());
             }
             expect(!name_of(value).empty());
+        } else if constexpr (std::is_unsigned_v<Value>) {
+            expect(json.IsUint64() && std::in_range<Value>(json.GetUint64()));
+            value = static_cast<Value>(json.GetUint64());
         } else if constexpr (std::is_integral_v<Value>) {
-            expect(json.is_number_unsigned() ? std::in_range<Value>(json.get<std::uint64_t>())
-                                             : json.is_number_integer() &&
-                                                   std::in_range<Value>(json.get<std::int64_t>()));
-            json.get_to(value);
+            expect(json.IsInt64() && std::in_range<Value>(json.GetInt64()));
+            value = static_cast<Value>(json.GetInt64());
         } else {
             for_each_member<Value>(
                 json, [&](const Json& part, auto member) { read(part, value.*member); });
@@ -60,7 +77,7 @@ struct Reader {
 
     template <typename Value>
     static void read(const Json& json, std::optional<Value>& value) {
-        if (!json.is_null()) read(json, value.emplace());
+        if (!json.IsNull()) read(json, value.emplace());
     }
 
     template <typename Row>
@@ -68,29 +85,29 @@ struct Reader {
         if constexpr (schema::is_table<Row>) {
             bool is_first = true;
             for_each_member<Row>(json, [&](const Json& column, auto member) {
-                if (std::exchange(is_first, false)) rows.resize(column.size());
+                if (std::exchange(is_first, false)) rows.resize(length_of(column));
                 read_list(column, rows, member);
             });
         } else {
-            rows.resize(json.size());
+            rows.resize(length_of(json));
             read_list(json, rows, std::identity{});
         }
     }
 
     template <typename Row, typename Part>
     static void read_list(const Json& json, std::vector<Row>& rows, Part part) {
-        expect(json.is_array() && json.size() == rows.size());
+        expect(length_of(json) == rows.size());
         for (std::size_t row = 0; row < rows.size(); ++row)
-            read(json[row], std::invoke(part, rows[row]));
+            read(json.Begin()[row], std::invoke(part, rows[row]));
     }
 
     template <typename Owner, typename Visitor>
     static void for_each_member(const Json& json, Visitor visit) {
-        expect(json.is_object());
+        expect(json.IsObject());
         schema::for_each_field<Owner>([&](const char* name, auto member) {
             try {
-                const auto found = json.find(name);
-                expect(found != json.end());
+                const Json* found = member_of(json, name);
+                if (found == nullptr) return expect(schema::may_be_absent(name));
                 visit(*found, member);
             } catch (Mismatch& mismatch) {
                 mismatch.path = name + (mismatch.path.empty() ? "" : '.' + mismatch.path);
@@ -100,23 +117,50 @@ struct Reader {
     }
 };
 
-Json parse(std::string_view text, std::string_view name) {
-    try {
-        return Json::parse(text);
-    } catch (const Json::exception& error) {
-        const auto* syntax = dynamic_cast<const Json::parse_error*>(&error);
-        const bool is_ours = text.find(schema::format_name) != std::string_view::npos ||
-                             (!text.empty() && to_json({}).starts_with(text));
-        if (!is_ours) raise_foreign(name, text);
-        if (syntax == nullptr) raise_damaged(name, "it holds a number that is out of range");
-        if (syntax->byte <= text.size())
-            raise_damaged(name, "it is not JSON from byte " + std::to_string(syntax->byte) + " on");
-        core::Refusal{Status::invalid,
-                      core::quote(name) + " is truncated: it ends after " +
-                          std::to_string(text.size()) + " bytes",
-                      "copy it again in full, or record again"}
-            .raise();
+// RapidJSON 1.1 either rounds doubles loosely or trips over tiny ones, so it only finds the
+// numbers.
+struct Document : rapidjson::Document {
+    // NOLINTNEXTLINE(readability-identifier-naming): RapidJSON's name
+    bool RawNumber(const char* digits, rapidjson::SizeType size, bool /*copy*/) {
+        const auto converts = [&](auto& number) {
+            const auto [end, error] = std::from_chars(digits, digits + size, number);
+            return error == std::errc{} && end == digits + size;
+        };
+        if (std::int64_t whole = 0; converts(whole)) return Int64(whole);
+        if (std::uint64_t large = 0; converts(large)) return Uint64(large);
+        double real = 0;
+        return converts(real) && Double(real);
     }
+};
+
+void parse(Document& json, std::string_view text, std::string_view name) {
+    rapidjson::MemoryStream bytes{text.data(), text.size()};
+    if (text.starts_with(core::byte_order_mark)) bytes.src_ += core::byte_order_mark.size();
+    // Without recursion, no depth of nesting overflows the stack.
+    constexpr unsigned flags = rapidjson::kParseIterativeFlag |
+                               rapidjson::kParseNumbersAsStringsFlag |
+                               rapidjson::kParseValidateEncodingFlag;
+    rapidjson::ParseResult result;
+    auto fill = [&](rapidjson::Document& /*same*/) {
+        result = rapidjson::Reader{}.Parse<flags>(bytes, json);
+        return !result.IsError();
+    };
+    json.Populate(fill);
+    const bool is_used_up = bytes.Tell() == text.size();
+    if (!result.IsError() && is_used_up) return;
+    const bool is_ours = text.find(schema::format_name) != std::string_view::npos ||
+                         (!text.empty() && to_json({}).starts_with(text));
+    if (!is_ours) raise_foreign(name, text);
+    if (result.Code() == rapidjson::kParseErrorNumberTooBig ||
+        result.Code() == rapidjson::kParseErrorTermination)
+        raise_damaged(name, "it holds a number that is out of range");
+    if (!is_used_up)
+        raise_damaged(name, "it is not JSON from byte " + std::to_string(bytes.Tell() + 1) + " on");
+    core::Refusal{Status::invalid,
+                  core::quote(name) + " is truncated: it ends after " +
+                      std::to_string(text.size()) + " bytes",
+                  "copy it again in full, or record again"}
+        .raise();
 }
 
 }  // namespace
@@ -139,13 +183,15 @@ void raise_damaged(std::string_view name, const std::string& fault) {
 }
 
 Recording from_json(std::string_view text, std::string_view name) {
-    const Json json = parse(text, name);
-    if (!json.contains("format") || json["format"] != schema::format_name)
+    Document json;
+    parse(json, text, name);
+    const Json* format = member_of(json, "format");
+    if (format == nullptr || !format->IsString() || text_of(*format) != schema::format_name)
         raise_foreign(name, text);
-    if (!json.contains("version") || !json["version"].is_number_unsigned() || json["version"] == 0)
+    const Json* number = member_of(json, "version");
+    if (number == nullptr || !number->IsUint64() || number->GetUint64() == 0)
         raise_damaged(name, "it has no version");
-    if (const auto version = json["version"].get<std::uint64_t>();
-        version > schema::format_version) {
+    if (const std::uint64_t version = number->GetUint64(); version > schema::format_version) {
         core::Refusal{Status::invalid,
                       core::quote(name) + " is from a newer Tallis: its format is version " +
                           std::to_string(version) + ", and this one reads up to " +

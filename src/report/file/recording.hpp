@@ -44,6 +44,7 @@ struct Event {
     bool instant = false;  // its values are levels, and not counts
     double coverage = 1;
     std::vector<std::int64_t> totals;  // one for each run; none among the regions' events
+    bool of_machine = false;           // it takes in all that runs on the machine
 
     bool operator==(const Event&) const = default;
 };
@@ -65,7 +66,9 @@ struct Stable {
 
 struct Rank {
     int number = 0;
-    int size = 0;  // of the job; 0 if the launcher does not say
+    int size = 0;     // of the job; 0 if the launcher does not say
+    std::string job;  // the same for all ranks of one launch; empty if the launcher does not say
+    bool operator==(const Rank&) const = default;
 };
 
 struct Run {
@@ -89,6 +92,7 @@ struct Region {
     Counts exclusive;
     Counts minimum;
     Counts maximum;
+    std::int64_t threads = 1;  // how many rows it is the sum of
 };
 
 struct Regions {
@@ -183,6 +187,35 @@ struct Roofline {
     std::vector<Kernel> kernels;
 };
 
+// A value for each of some ranks; none where that rank has no complete count.
+using ByRank = std::vector<std::optional<std::int64_t>>;
+
+struct RegionByRank {
+    std::vector<Index> places;      // in `Ranks::numbers`, of those that began it; ascending
+    std::vector<ByRank> inclusive;  // for each event, a value for each place
+    std::vector<ByRank> exclusive;
+};
+
+// Of a function's own counts. Keeping each rank's would take too much room.
+struct FunctionByRank {
+    Counts minimum;
+    Counts maximum;
+    std::vector<int> highest;  // the rank that has the maximum; none if any rank's is incomplete
+};
+
+// The ranks behind the sums of a merged job.
+struct Ranks {
+    int size = 0;
+    std::string job;
+    std::vector<int> numbers;  // of those that have a file; ascending
+    std::vector<std::string> hosts;
+    ByRank elapsed_ns;
+    std::vector<ByRank> totals;             // for each event
+    std::vector<ByRank> in_regions;         // for each of the regions' events, over all regions
+    std::vector<RegionByRank> regions;      // for each row of the regions
+    std::vector<FunctionByRank> functions;  // for each function of the profile
+};
+
 struct Recording {
     std::string tallis;
     std::string started;
@@ -200,6 +233,7 @@ struct Recording {
     std::optional<Profile> profile;
     std::vector<Interval> timeline;
     std::optional<Roofline> roofline;
+    std::optional<Ranks> ranks;
 };
 
 }  // namespace tallis::report

@@ -42,15 +42,15 @@ inline constexpr bool is_table = false;
 // NOLINTEND(bugprone-macro-parentheses)
 
 OBJECT(Event, FIELD(name), FIELD(unit), FIELD(state), FIELD(note), FIELD(origin), FIELD(perturbed),
-       FIELD(instant), FIELD(coverage), FIELD(totals));
+       FIELD(instant), FIELD(coverage), FIELD(totals), FIELD(of_machine));
 OBJECT(Machine, FIELD(host), FIELD(processor), FIELD(architecture), FIELD(kernel), FIELD(cpus),
        FIELD(cpu_level));
 OBJECT(Stable, FIELD(cpu_level), FIELD(seed));
-OBJECT(Rank, FIELD(number), FIELD(size));
+OBJECT(Rank, FIELD(number), FIELD(size), FIELD(job));
 OBJECT(Run, FIELD(elapsed_ns), FIELD(perturbed), FIELD(exit_status), FIELD(signal));
 TABLE(Region, FIELD(process), FIELD(thread), FIELD(thread_name), FIELD(parent), FIELD(name),
       FIELD(calls), FIELD(unfinished), FIELD(incomplete), FIELD(inclusive), FIELD(exclusive),
-      FIELD(minimum), FIELD(maximum));
+      FIELD(minimum), FIELD(maximum), FIELD(threads));
 OBJECT(Regions, FIELD(method), FIELD(events), FIELD(rows));
 TABLE(SourceFile, FIELD(path), FIELD(fingerprint));
 TABLE(Function, FIELD(name), FIELD(object), FIELD(source), FIELD(line), FIELD(calls), FIELD(self),
@@ -65,13 +65,23 @@ TABLE(Interval, FIELD(end_ns), FIELD(counts), FIELD(coverage));
 OBJECT(Peak, FIELD(name), FIELD(per_second));
 OBJECT(Kernel, FIELD(kind), FIELD(name), FIELD(operations), FIELD(bytes), FIELD(native_ns));
 OBJECT(Roofline, FIELD(operations), FIELD(bytes), FIELD(kernels));
+TABLE(RegionByRank, FIELD(places), FIELD(inclusive), FIELD(exclusive));
+TABLE(FunctionByRank, FIELD(minimum), FIELD(maximum), FIELD(highest));
+OBJECT(Ranks, FIELD(size), FIELD(job), FIELD(numbers), FIELD(hosts), FIELD(elapsed_ns),
+       FIELD(totals), FIELD(in_regions), FIELD(regions), FIELD(functions));
 OBJECT(Recording, FIELD(tallis), FIELD(started), FIELD(command), FIELD(subject), FIELD(machine),
        FIELD(rank), FIELD(method), FIELD(stable), FIELD(model), FIELD(notes), FIELD(runs),
-       FIELD(events), FIELD(regions), FIELD(profile), FIELD(timeline), FIELD(roofline));
+       FIELD(events), FIELD(regions), FIELD(profile), FIELD(timeline), FIELD(roofline),
+       FIELD(ranks));
 
 #undef FIELD
 #undef OBJECT
 #undef TABLE
+
+// Not every file of version 1 has these.
+constexpr bool may_be_absent(std::string_view name) {
+    return name == "job" || name == "of_machine" || name == "ranks" || name == "threads";
+}
 
 template <typename Owner>
 concept Described = std::tuple_size_v<std::remove_const_t<decltype(fields<Owner>)>>

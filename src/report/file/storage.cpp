@@ -16,6 +16,7 @@
 #include "report/file/context.hpp"
 #include "report/file/journal.hpp"
 #include "report/file/json.hpp"
+#include "report/file/launcher.hpp"
 
 namespace tallis::report {
 namespace {
@@ -87,6 +88,11 @@ private:
     core::Descriptor file_;
 };
 
+const std::string& blank() {
+    static const std::string& text = *new std::string{to_json({})};
+    return text;
+}
+
 bool may_be_ours(std::string_view head) {
     if (head.starts_with(core::byte_order_mark)) head.remove_prefix(core::byte_order_mark.size());
     return core::trimmed(head).starts_with('{') || is_journal(head);
@@ -100,13 +106,14 @@ std::string with_tag(const std::string& path, const std::string& tag) {
 }
 
 std::string expand_path(std::string_view pattern) {
-    const std::optional<Rank> rank = launcher_rank();
+    const std::optional<Rank> rank = rank_among_others();
     const std::string number = std::to_string(rank ? rank->number : 0);
     std::string path;
     bool is_own = false;
     for (std::size_t next = 0; next < pattern.size(); ++next) {
         const std::string_view pair = pattern.substr(next, 2);
-        is_own = is_own || pair == "%p" || pair == "%r";
+        // Two hosts may use one process id.
+        is_own = is_own || pair == "%r";
         if (pair == "%p")
             path += std::to_string(getpid());
         else if (pair == "%r")
@@ -117,8 +124,7 @@ std::string expand_path(std::string_view pattern) {
             path += pair.front();
         if (pair == "%p" || pair == "%r" || pair == "%h" || pair == "%%") ++next;
     }
-    const bool is_shared = rank && (rank->size > 1 || rank->number > 0);
-    return is_shared && !is_own && !is_stream(path) ? with_tag(path, number) : path;
+    return rank && !is_own && !is_stream(path) ? with_tag(path, number) : path;
 }
 
 void require_writable(const std::string& path) {
@@ -139,11 +145,13 @@ void replace_file(const std::string& path, std::string_view contents) {
     if (!draft.publish(contents)) raise_unwritable(path);
 }
 
-Recording load(const std::string& path) {
+Recording load(const std::string& path, std::string_view first_unwanted) {
     constexpr std::size_t piece = 65536;
     const char* fix = "name a result file; `tallis record -- COMMAND` makes one";
     const core::Descriptor file = open_file(path, O_RDONLY);
     if (!file) raise_failure("cannot read ", path, fix);
+    // As the writer lays a file out. One that another program has saved is read in full.
+    const std::string mark = ",\n\"" + std::string{first_unwanted} + "\":";
     std::string text;
     for (long got = -1; got != 0;) {
         const std::size_t used = text.size();
@@ -152,6 +160,11 @@ Recording load(const std::string& path) {
         if (got < 0 && errno != EINTR) raise_failure("cannot read ", path, fix);
         text.resize(used + static_cast<std::size_t>(std::max(got, 0L)));
         if (used < piece && text.size() >= piece && !may_be_ours(text)) raise_foreign(path, text);
+        const std::size_t end = first_unwanted.empty()
+                                    ? std::string::npos
+                                    : text.find(mark, used - std::min(used, mark.size()));
+        if (end != std::string::npos && text.starts_with(blank().substr(0, blank().find('\n') + 1)))
+            return from_json(text.erase(end) + blank().substr(blank().find(mark)), path);
         if (text.size() <= largest_file) continue;
         core::Refusal{Status::invalid, core::quote(path) + " is larger than 1 GiB",
                       "record with --flat, fewer events or a longer interval"}

@@ -9,6 +9,7 @@ class ProfilePart {
   constructor(data) {
     const { profile, events } = data.result;
     this.profile = profile;
+    this.spreads = data.ranks?.functions;
     this.isSampled = profile.samples.length > 0;
     this.events = profile.events.map((index, column) => ({
       ...events[index],
@@ -90,6 +91,7 @@ class ProfilePart {
         nameColumn("function", (row) => row.name),
         { title: "object", value: (row) => fileName(object(row)), tip: object, kind: "quiet" },
         ...this.countColumns("self", (row) => row.self),
+        ...(this.spreads ? imbalanceColumns((row) => this.spreads[row.index][column]) : []),
         ...(this.calls.length > 0 ? this.countColumns("total", (row) => row.total) : []),
         ...this.callsColumns(), ...this.otherColumns(),
       ], { order: this.orders.functions, detail: (row) => this.detailOf(row) }));

@@ -11,6 +11,7 @@
 #include "report/file/source_text.hpp"
 #include "report/json_string.hpp"
 #include "report/views/labels.hpp"
+#include "report/views/rank_page.hpp"
 #include "report/views/sums.hpp"
 #include "report/views/views.hpp"
 
@@ -65,13 +66,12 @@ std::string data_of(Recording recording, const ViewOptions& options) {
         R"({{"title":{},"setting":{},"notes":{},"labels":{})", json_string(title_of(recording)),
         json_string(setting_of(recording)), json_list(notes_on(recording), std::identity{}),
         json_list(recording.events, label));
+    if (recording.ranks) data += R"(,"ranks":)" + rank_page_data(recording);
+    recording.ranks.reset();
     if (recording.regions) {
         RegionSums sums = sum_regions(*recording.regions, options.per_thread);
         const auto threads = [&](const Region& row) {
-            return options.per_thread
-                       ? thread_of(row)
-                       : std::to_string(
-                             sums.threads[static_cast<std::size_t>(&row - sums.rows.data())]);
+            return options.per_thread ? thread_of(row) : std::to_string(row.threads);
         };
         data +=
             fmt::format(R"(,"regionLabels":{},"regionThreads":{})",

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "core/event_name.hpp"
 #include "core/refusal.hpp"
+#include "report/text.hpp"
 
 namespace tallis::report {
 
@@ -17,14 +19,28 @@ std::string title_of(const Recording& recording) {
     return core::printable(recording.subject + joint + command);
 }
 
+std::string rank_count(const Ranks& ranks) {
+    const std::int64_t present = std::ssize(ranks.numbers);
+    return fmt::format("{}{} rank{}", present < ranks.size ? with_thousands(present) + " of " : "",
+                       with_thousands(ranks.size), ranks.size == 1 ? "" : "s");
+}
+
 std::string setting_of(const Recording& recording) {
     const Machine& machine = recording.machine;
+    const std::size_t hosts =
+        recording.ranks
+            ? std::set(recording.ranks->hosts.begin(), recording.ranks->hosts.end()).size()
+            : 1;
     std::string text =
-        fmt::format("{} on {}: {}{}{}", recording.started, machine.host, machine.processor,
+        fmt::format("{} on {}: {}{}{}", recording.started,
+                    hosts > 1 ? fmt::format("{} hosts", hosts) : machine.host, machine.processor,
                     machine.processor.empty() ? "" : ", ",
                     machine.cpu_level != 0 ? fmt::format("x86-64-v{}", machine.cpu_level)
                                            : machine.architecture);
     if (recording.rank) text += fmt::format("; rank {}", recording.rank->number);
+    if (const auto& ranks = recording.ranks) {
+        text += "; " + rank_count(*ranks) + (ranks->job.empty() ? "" : " of job " + ranks->job);
+    }
     if (recording.stable) {
         text += fmt::format("; stable, as x86-64-v{} with seed {}", recording.stable->cpu_level,
                             recording.stable->seed);
@@ -42,22 +58,35 @@ Event elapsed_of(const Recording& recording) {
     return elapsed;
 }
 
+std::vector<std::string> notes_on(const Run& run) {
+    std::vector<std::string> notes;
+    if (run.signal != 0)
+        notes.push_back(fmt::format("the command was killed by signal {} ({}).", run.signal,
+                                    strsignal(run.signal)));
+    if (run.exit_status != 0)
+        notes.push_back(fmt::format("the command exited with status {}.", run.exit_status));
+    return notes;
+}
+
+std::string unfinished_note(const Region& region) {
+    return fmt::format(
+        "the region {} never ended, so it is incomplete. Fix: end each region before its thread "
+        "does.",
+        core::quote(region.name));
+}
+
 std::vector<std::string> notes_on(const Recording& recording) {
     std::vector<std::string> notes;
     const auto add = [&](const std::string& text) {
         const std::string note = core::printable(text);
         if (std::ranges::count(notes, note) == 0) notes.push_back(note);
     };
-    for (const Run& run : recording.runs) {
-        if (run.signal != 0)
-            add(fmt::format("the command was killed by signal {} ({}).", run.signal,
-                            strsignal(run.signal)));
-        if (run.exit_status != 0)
-            add(fmt::format("the command exited with status {}.", run.exit_status));
-    }
+    // A job's own notes say on which ranks.
+    if (!recording.ranks)
+        for (const Run& run : recording.runs) std::ranges::for_each(notes_on(run), add);
     const auto add_events = [&](std::span<const Event> events) {
         for (const Event& event : events) {
-            if (event.state == State::counted) continue;
+            if (event.state == State::counted || event.note == lacks_ranks_note) continue;
             add(fmt::format("{}: {}: {}", event.name,
                             event.state == State::unsupported ? "not supported" : "incomplete",
                             event.note));
@@ -68,12 +97,7 @@ std::vector<std::string> notes_on(const Recording& recording) {
         add_events(recording.regions->events);
         const std::vector<Region>& rows = recording.regions->rows;
         const auto open = std::ranges::find_if(rows, &Region::unfinished);
-        if (open != rows.end()) {
-            add(
-                fmt::format("the region {} never ended, so it is incomplete. Fix: end each region "
-                            "before its thread does.",
-                            core::quote(open->name)));
-        }
+        if (open != rows.end() && !recording.ranks) add(unfinished_note(*open));
     }
     std::ranges::for_each(recording.notes, add);
     return notes;
@@ -92,6 +116,12 @@ std::string label_of(const Recording& recording, std::size_t profile_column) {
     const Event& event = at(recording.events, profile.events[profile_column]);
     if (profile.samples.empty()) return label_of(event);
     return event.state == State::incomplete ? "sampled, incomplete" : "sampled";
+}
+
+std::string caption_of(const Event& event) {
+    return fmt::format("{}{} ({})", core::printable(event.name),
+                       event.unit.empty() ? "" : " in " + core::printable(event.unit),
+                       label_of(event));
 }
 
 std::string thread_of(const Region& region) {

@@ -5,23 +5,10 @@
 #include <tuple>
 #include <utility>
 
+#include "core/event_name.hpp"
+
 namespace tallis::report {
 namespace {
-
-void merge(Region& sum, const Region& more) {
-    for (std::size_t event = 0; more.calls != 0 && event < more.minimum.size(); ++event) {
-        const bool is_first = sum.calls == 0;
-        sum.minimum[event] =
-            is_first ? more.minimum[event] : std::min(sum.minimum[event], more.minimum[event]);
-        sum.maximum[event] =
-            is_first ? more.maximum[event] : std::max(sum.maximum[event], more.maximum[event]);
-    }
-    sum.calls += more.calls;
-    sum.unfinished += more.unfinished;
-    sum.incomplete = sum.incomplete || more.incomplete;
-    add_counts(sum.inclusive, more.inclusive);
-    add_counts(sum.exclusive, more.exclusive);
-}
 
 RegionSums in_tree_order(RegionSums sums) {
     std::vector<std::vector<Index>> children(sums.rows.size());
@@ -39,12 +26,28 @@ RegionSums in_tree_order(RegionSums sums) {
             waiting.push_back(child);
         }
         ordered.rows.push_back(std::move(at(sums.rows, row)));
-        ordered.threads.push_back(at(sums.threads, row));
+        ordered.firsts.push_back(at(sums.firsts, row));
     }
     return ordered;
 }
 
 }  // namespace
+
+void add_region(Region& sum, const Region& more) {
+    for (std::size_t event = 0; more.calls != 0 && event < more.minimum.size(); ++event) {
+        const bool is_first = sum.calls == 0;
+        sum.minimum[event] =
+            is_first ? more.minimum[event] : std::min(sum.minimum[event], more.minimum[event]);
+        sum.maximum[event] =
+            is_first ? more.maximum[event] : std::max(sum.maximum[event], more.maximum[event]);
+    }
+    sum.calls += more.calls;
+    sum.threads += more.threads;
+    sum.unfinished += more.unfinished;
+    sum.incomplete = sum.incomplete || more.incomplete;
+    add_counts(sum.inclusive, more.inclusive);
+    add_counts(sum.exclusive, more.exclusive);
+}
 
 std::string RegionSums::path(std::size_t row) const {
     std::vector<const Region*> chain{&rows[row]};
@@ -67,13 +70,28 @@ RegionSums sum_regions(const Regions& regions, bool per_thread) {
         places.push_back(found->second);
         if (is_new) {
             sums.rows.emplace_back(region).parent = parent;
-            sums.threads.push_back(1);
+            sums.firsts.push_back(next_index(places) - 1);
         } else {
-            merge(at(sums.rows, found->second), region);
-            ++at(sums.threads, found->second);
+            add_region(at(sums.rows, found->second), region);
         }
     }
     return in_tree_order(std::move(sums));
+}
+
+std::vector<std::pair<std::size_t, std::string>> listed_regions(const RegionSums& sums,
+                                                                std::string_view match) {
+    std::vector<std::pair<std::size_t, std::string>> listed;
+    std::vector<std::size_t> depths;
+    for (const Region& region : sums.rows) {
+        const std::size_t row = depths.size();
+        depths.push_back(region.parent == none ? 0 : at(depths, region.parent) + 1);
+        if (!core::name_contains(region.name, match)) continue;
+        const std::string name =
+            match.empty() ? std::string(2 * depths.back(), ' ') + region.name : sums.path(row);
+        listed.emplace_back(row,
+                            core::printable(name) + (region.incomplete ? "  (incomplete)" : ""));
+    }
+    return listed;
 }
 
 std::vector<Line> sum_lines(const Profile& profile) {

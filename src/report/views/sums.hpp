@@ -11,15 +11,20 @@
 namespace tallis::report {
 
 struct RegionSums {
-    std::vector<Region> rows;  // each parent just before its children
-    std::vector<int> threads;  // how many each row takes in
+    std::vector<Region> rows;   // each parent just before its children
+    std::vector<Index> firsts;  // for each, the first of the rows that it takes in
 
     // Its name after those of its parents, with slashes between.
     [[nodiscard]] std::string path(std::size_t row) const;
 };
 
+void add_region(Region& sum, const Region& more);
 // Over all threads, or with `per_thread` for each.
 RegionSums sum_regions(const Regions& regions, bool per_thread = false);
+
+// The rows whose names hold `match`, each with its name as a table shows it.
+std::vector<std::pair<std::size_t, std::string>> listed_regions(const RegionSums& sums,
+                                                                std::string_view match);
 
 // Over all the inlined copies in each function; `inlining` is that of the first.
 std::vector<Line> sum_lines(const Profile& profile);

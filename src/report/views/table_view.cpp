@@ -9,19 +9,12 @@
 #include "report/formats.hpp"
 #include "report/text.hpp"
 #include "report/views/labels.hpp"
+#include "report/views/rank_tables.hpp"
 #include "report/views/sums.hpp"
 #include "report/views/views.hpp"
 
 namespace tallis::report {
 namespace {
-
-using Cells = std::vector<std::string>;
-
-// The last `names` columns are text, and the others numbers.
-std::string section(const std::string& title, const std::vector<Cells>& rows, std::size_t names) {
-    const std::string sides = std::string(rows[0].size() - names, 'r') + std::string(names, 'l');
-    return '\n' + title + '\n' + aligned(rows, sides);
-}
 
 std::string totals_of(const Recording& recording) {
     std::vector<Cells> rows;
@@ -46,26 +39,20 @@ std::vector<Cells> region_rows(const RegionSums& sums, std::size_t column,
                                const ViewOptions& options) {
     std::vector<Cells> rows{{"inclusive", "exclusive", "calls", "minimum", "maximum",
                              options.per_thread ? "thread" : "threads", "region"}};
-    std::vector<std::size_t> depths;
-    for (const Region& region : sums.rows) {
-        const std::size_t row = depths.size();
-        depths.push_back(region.parent == none ? 0 : at(depths, region.parent) + 1);
-        if (!core::name_contains(region.name, options.match)) continue;
+    for (const auto& [row, name] : listed_regions(sums, options.match)) {
+        const Region& region = sums.rows[row];
         const bool has_range = region.calls != 0 && !region.incomplete;
-        const std::string name = options.match.empty()
-                                     ? std::string(2 * depths.back(), ' ') + region.name
-                                     : sums.path(row);
-        rows.push_back({with_thousands(region.inclusive[column]),
-                        with_thousands(region.exclusive[column]), with_thousands(region.calls),
-                        has_range ? with_thousands(region.minimum[column]) : "-",
-                        has_range ? with_thousands(region.maximum[column]) : "-",
-                        options.per_thread ? thread_of(region) : std::to_string(sums.threads[row]),
-                        core::printable(name) + (region.incomplete ? "  (incomplete)" : "")});
+        rows.push_back(
+            {with_thousands(region.inclusive[column]), with_thousands(region.exclusive[column]),
+             with_thousands(region.calls), has_range ? with_thousands(region.minimum[column]) : "-",
+             has_range ? with_thousands(region.maximum[column]) : "-",
+             options.per_thread ? thread_of(region) : std::to_string(region.threads), name});
     }
     return rows;
 }
 
-std::string regions_of(const Regions& regions, const ViewOptions& options) {
+std::string regions_of(const Recording& recording, const ViewOptions& options) {
+    const Regions& regions = *recording.regions;
     const RegionSums sums = sum_regions(regions, options.per_thread);
     const bool picks =
         options.event && std::ranges::any_of(regions.events, [&](const Event& event) {
@@ -77,10 +64,9 @@ std::string regions_of(const Regions& regions, const ViewOptions& options) {
         if (event.state == State::unsupported ||
             (picks && column != column_of(regions.events, options.event)))
             continue;
-        text += section(fmt::format("Regions: {}{} ({})", core::printable(event.name),
-                                    event.unit.empty() ? "" : " in " + core::printable(event.unit),
-                                    label_of(event)),
-                        region_rows(sums, column, options), 1);
+        text += recording.ranks ? regions_over_ranks(recording, column, options)
+                                : section("Regions: " + caption_of(event),
+                                          region_rows(sums, column, options), 1);
     }
     return text;
 }
@@ -117,6 +103,7 @@ public:
     [[nodiscard]] std::string functions() const {
         const bool has_totals = !profile_.frames.empty();
         std::vector<Cells> rows{header("self")};
+        if (recording_.ranks) rows[0].insert(rows[0].end(), {"imbalance", "highest rank"});
         if (has_totals) rows[0].insert(rows[0].end(), {"total", "%"});
         if (has_calls()) rows[0].emplace_back("calls");
         rows[0].insert(rows[0].end(), {"object", "function"});
@@ -125,6 +112,11 @@ public:
                                           : 0;
              })) {
             Cells& cells = rows.emplace_back(counts(function->self));
+            if (recording_.ranks) {
+                const auto row = static_cast<Index>(function - profile_.functions.data());
+                std::ranges::move(imbalance_cells(spread_of(recording_, row, column_)),
+                                  std::back_inserter(cells));
+            }
             if (has_totals) add_share(cells, function->total);
             if (has_calls()) cells.push_back(with_thousands(function->calls));
             cells.push_back(file_name(at(profile_.objects, function->object)));
@@ -262,11 +254,18 @@ std::string part_of(const Recording& recording, const ViewOptions& options, Part
         if (!holds) core::Refusal{Status::invalid, cause, fix}.raise();
     };
     switch (part) {
-        case Part::totals: return totals_of(recording);
+        case Part::totals:
+            return recording.ranks ? totals_over_ranks(recording) : totals_of(recording);
+        case Part::outliers:
+        case Part::ranks:
+            require(recording.ranks.has_value(), "this is one file, and not a job of several ranks",
+                    "name all the ranks' files");
+            return part == Part::ranks ? ranks_table(recording)
+                                       : outliers_table(recording, options);
         case Part::regions:
             require(recording.regions.has_value(), "the file has no regions",
                     "count with --regions");
-            return regions_of(*recording.regions, options);
+            return regions_of(recording, options);
         case Part::functions: return ProfileTables{recording, options}.functions();
         case Part::lines: return ProfileTables{recording, options}.lines();
         case Part::inlined: return ProfileTables{recording, options}.inlined();
@@ -289,6 +288,7 @@ std::string table_view(const Recording& recording, const ViewOptions& options) {
     if (parts.empty()) {
         parts = {Part::totals};
         if (recording.regions) parts.push_back(Part::regions);
+        if (recording.ranks) parts.push_back(Part::outliers);
         if (recording.profile) parts.insert(parts.end(), {Part::functions, Part::lines});
     }
     if (!recording.profile && options.event)

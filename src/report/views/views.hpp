@@ -11,7 +11,17 @@
 
 namespace tallis::report {
 
-enum class Part : std::uint8_t { totals, regions, functions, lines, inlined, calls, timeline };
+enum class Part : std::uint8_t {
+    totals,
+    regions,
+    functions,
+    lines,
+    inlined,
+    calls,
+    timeline,
+    outliers,
+    ranks
+};
 
 struct ViewOptions {
     std::optional<std::string> event;  // to sort by, or to show where only one fits

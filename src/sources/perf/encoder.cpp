@@ -60,7 +60,8 @@ std::optional<core::NativeEvent> Encoder::decode(std::string_view name) const {
         .method = on_core || found->watches_code ? Method::hardware : Method::automatic,
         .can_overflow = found->kind != Kind::machine && !found->unfiltered && !found->in_kernel,
         .has_modes = !found->unfiltered && !found->in_kernel,
-        .modes = found->modes};
+        .modes = found->modes,
+        .of_machine = found->kind == Kind::machine};
 }
 
 std::optional<Encoding> Encoder::find(std::string_view name) const {

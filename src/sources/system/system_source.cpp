@@ -44,7 +44,8 @@ std::optional<core::NativeEvent> SystemSource::decode(std::string_view name) con
                              .unit = probe->unit,
                              .code{.spelling = probe->name},
                              .instant = probe->instant,
-                             .perturbable = component_.is_perturbable};
+                             .perturbable = component_.is_perturbable,
+                             .of_machine = !component_.is_of_process};
 }
 
 std::optional<core::NativeEvent> SystemSource::presume(std::string_view name) const {

@@ -1,0 +1,216 @@
+#include "report/ranks/open_job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+#include <deque>
+#include <filesystem>
+#include <future>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "core/event_name.hpp"
+#include "core/refusal.hpp"
+#include "report/file/storage.hpp"
+#include "report/ranks/merger.hpp"
+
+namespace tallis::report {
+namespace {
+
+// Ranks of one job run at the same time, by clocks that may differ a little.
+constexpr std::time_t clock_margin_s = 60;
+constexpr std::size_t most_named = 3;
+constexpr unsigned most_readers = 8;
+
+// What tells which job a file is of.
+struct RankFile {
+    const std::string* path;
+    Rank rank;
+    std::string started;
+    std::filesystem::file_time_type written;
+    std::time_t began = 0;
+    std::optional<std::time_t> ended;  // a program that counts its own regions does not say
+};
+
+struct Launch {
+    std::string label;
+    std::vector<RankFile> files;  // the one that began last is first
+};
+
+// Files that cannot be used, with the cause for the first few.
+struct Rejects {
+    std::vector<std::string> causes;
+    std::size_t count = 0;
+
+    void add(std::string cause) {
+        if (count++ < most_named) causes.push_back(std::move(cause));
+    }
+};
+
+std::vector<RankFile> read_headings(const ResultFiles& files, Rejects& rejects) {
+    std::vector<RankFile> found;
+    for (const std::string& path : files.paths) {
+        try {
+            const Recording head = load(path, "events");
+            // `run.2.0.json` is of `run.2.json`, unless a process put its id there.
+            const bool is_foreign =
+                files.is_by_name && !head.runs.empty() && has_two_tags(path, files.name);
+            if (!head.rank && !files.is_by_name)
+                rejects.add(core::quote(path) +
+                            " is of no rank. Fix: report on it alone, or use `tallis compare`.");
+            if (!head.rank || is_foreign) continue;
+            std::error_code ignored;
+            std::tm parts{};
+            strptime(head.started.c_str(), "%FT%TZ", &parts);
+            RankFile& file = found.emplace_back(
+                RankFile{&path, *head.rank, head.started,
+                         std::filesystem::last_write_time(path, ignored), timegm(&parts)});
+            if (!head.runs.empty())
+                file.ended = file.began + head.runs[0].elapsed_ns / 1'000'000'000;
+        } catch (const Error& error) {
+            rejects.add(error.what());
+        }
+    }
+    return found;
+}
+
+// The newest first.
+std::vector<Launch> launches_of(std::vector<RankFile> files) {
+    std::ranges::sort(files, std::greater{},
+                      [](const RankFile& file) { return std::tie(file.began, file.written); });
+    std::vector<Launch> launches;
+    std::map<std::tuple<std::string, int, bool>, std::size_t> known;
+    for (RankFile& file : files) {
+        const auto [found, is_new] =
+            known.try_emplace({file.rank.job, file.rank.size, file.ended.has_value()}, 0);
+        if (is_new || (file.rank.job.empty() && file.ended &&
+                       *file.ended + clock_margin_s < launches[found->second].files[0].began)) {
+            found->second = launches.size();
+            launches.push_back({file.rank.job.empty() ? file.started : file.rank.job});
+        }
+        launches[found->second].files.push_back(std::move(file));
+    }
+    return launches;
+}
+
+std::string list_of(std::span<const Launch> launches) {
+    std::vector<std::string> entries;
+    for (const Launch& launch : launches.first(std::min(launches.size(), most_named))) {
+        const std::size_t others = launch.files.size() - 1;
+        entries.push_back(fmt::format("{} ({}{})", core::quote(launch.label),
+                                      core::quote(*launch.files[0].path),
+                                      others != 0 ? fmt::format(" and {} more", others) : ""));
+    }
+    return fmt::format("{}{}", fmt::join(entries, ", "),
+                       launches.size() > most_named
+                           ? fmt::format(" and {} others", launches.size() - most_named)
+                           : "");
+}
+
+// Puts the chosen one first.
+void choose_launch(std::vector<Launch>& launches, const ResultFiles& files,
+                   const JobChoice& choice) {
+    if (choice.job) {
+        const auto found = std::ranges::find(launches, core::trimmed(*choice.job), &Launch::label);
+        if (found == launches.end())
+            core::Refusal{Status::invalid, "no file is of the job " + core::quote(*choice.job),
+                          "choose from " + list_of(launches)}
+                .raise();
+        std::rotate(launches.begin(), found, found + 1);
+        return;
+    }
+    if (files.is_by_name) return;
+    // What a run leaves of an earlier one is only the ranks that it did not write itself.
+    std::set<int> written;
+    for (const RankFile& file : launches[0].files) written.insert(file.rank.number);
+    for (const Launch& other : std::span{launches}.subspan(1)) {
+        if (std::ranges::none_of(other.files, [&](const RankFile& file) {
+                return written.contains(file.rank.number);
+            }))
+            continue;
+        core::Refusal{Status::conflict, "the files are of several jobs: " + list_of(launches),
+                      "name the files of one, or choose it with `tallis report --job`"}
+            .raise();
+    }
+}
+
+void sort_by_rank(std::vector<RankFile>& files) {
+    const auto number = [](const RankFile& file) { return file.rank.number; };
+    std::ranges::sort(files, {}, number);
+    const auto twin = std::ranges::adjacent_find(files, {}, number);
+    if (twin == files.end()) return;
+    core::Refusal{
+        Status::conflict,
+        fmt::format("{} and {} are both of rank {}", core::quote(*twin->path),
+                    core::quote(*twin[1].path), number(*twin)),
+        "leave one out. `tallis stat --regions` gathers all the processes of a rank in one file"}
+        .raise();
+}
+
+// Parsing is most of the work, so a few files are read ahead, each in a thread.
+std::optional<Recording> merge_files(std::span<const RankFile> files, bool needs_profile,
+                                     Rejects& rejects) {
+    const std::size_t window = std::clamp(std::thread::hardware_concurrency(), 1U, most_readers);
+    std::deque<std::future<Recording>> ahead;
+    std::optional<Merger> merger;
+    std::size_t next = 0;
+    for (const RankFile& file : files) {
+        for (; next < files.size() && ahead.size() <= window; ++next)
+            ahead.push_back(std::async(load, *files[next].path, needs_profile ? "" : "profile"));
+        std::optional<Recording> rank;
+        try {
+            rank = ahead.front().get();
+        } catch (const Error& error) {
+            rejects.add(error.what());
+        }
+        ahead.pop_front();
+        if (!rank) continue;
+        if (rank->rank != file.rank)
+            core::Refusal{Status::conflict,
+                          core::quote(*file.path) + " was replaced as it was read",
+                          "wait until the job has ended"}
+                .raise();
+        (merger ? *merger : merger.emplace()).add(*rank);
+    }
+    return merger ? std::optional{merger->finish()} : std::nullopt;
+}
+
+}  // namespace
+
+Recording open_results(const ResultFiles& files, const JobChoice& choice) {
+    if (files.is_one) {
+        Recording recording = load(files.paths[0]);
+        if (choice.job)
+            core::Refusal{Status::invalid,
+                          "--job chooses among the files of ranks, and " + core::quote(files.name) +
+                              " is one file",
+                          "drop it"}
+                .raise();
+        if (!files.note.empty()) recording.notes.push_back(files.note);
+        return recording;
+    }
+    Rejects rejects;
+    std::vector<Launch> launches = launches_of(read_headings(files, rejects));
+    std::optional<Recording> job;
+    if (!launches.empty()) {
+        choose_launch(launches, files, choice);
+        sort_by_rank(launches[0].files);
+        job = merge_files(launches[0].files, choice.needs_profile, rejects);
+    }
+    if (!job && rejects.count != 0) throw Error{Status::invalid, rejects.causes[0]};
+    if (!job) return load(files.name);
+
+    for (const std::string& cause : rejects.causes)
+        job->notes.push_back("a file is left out: " + cause);
+    if (rejects.count > most_named)
+        job->notes.push_back(
+            fmt::format("{} more files are left out.", rejects.count - most_named));
+    if (launches.size() > 1)
+        job->notes.push_back("the files of other jobs are left out: " +
+                             list_of(std::span{launches}.subspan(1)) + '.');
+    return std::move(*job);
+}
+
+}  // namespace tallis::report
