@@ -158,10 +158,19 @@ def test_an_endless_file_is_refused_and_a_result_is_not_overwritten(recorded):
     assert "would replace" in tallis("report", recorded, "-o", recorded, status=125).stderr
 
 
+def only_members_of(old, new):
+    """A release may add members."""
+    if isinstance(old, dict):
+        return {name: only_members_of(value, new[name]) for name, value in old.items()}
+    if isinstance(old, list):
+        return [only_members_of(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_the_first_version_of_the_format_opens_in_every_view(form):
     path = HERE / "version-1.json"
     if form == "json":
-        assert json.loads(report(path, "-f", form)) == load(path)
+        assert only_members_of(load(path), json.loads(report(path, "-f", form))) == load(path)
     else:
         assert ("main" if form == "folded" else "marked") in report(path, "-f", form)

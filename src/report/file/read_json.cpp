@@ -131,13 +131,18 @@ struct Document : rapidjson::Document {
         double real = 0;
         return converts(real) && Double(real);
     }
+
+    std::string text;  // its strings lie in this
 };
 
 void parse(Document& json, std::string_view text, std::string_view name) {
-    rapidjson::MemoryStream bytes{text.data(), text.size()};
+    // A cut character is read to its full length.
+    json.text.reserve(text.size() + 4);
+    json.text.append(text).append(4, '\0');
+    rapidjson::InsituStringStream bytes{json.text.data()};
     if (text.starts_with(core::byte_order_mark)) bytes.src_ += core::byte_order_mark.size();
     // Without recursion, no depth of nesting overflows the stack.
-    constexpr unsigned flags = rapidjson::kParseIterativeFlag |
+    constexpr unsigned flags = rapidjson::kParseIterativeFlag | rapidjson::kParseInsituFlag |
                                rapidjson::kParseNumbersAsStringsFlag |
                                rapidjson::kParseValidateEncodingFlag;
     rapidjson::ParseResult result;
@@ -146,7 +151,7 @@ void parse(Document& json, std::string_view text, std::string_view name) {
         return !result.IsError();
     };
     json.Populate(fill);
-    const bool is_used_up = bytes.Tell() == text.size();
+    const bool is_used_up = bytes.Tell() >= text.size();
     if (!result.IsError() && is_used_up) return;
     const bool is_ours = text.find(schema::format_name) != std::string_view::npos ||
                          (!text.empty() && to_json({}).starts_with(text));
