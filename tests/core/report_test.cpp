@@ -37,6 +37,16 @@ TEST(Report, RatesComeOnlyFromUnperturbedValues) {
               "2.00;msec;task-clock;4000000;100.00;;perturbed\n50;;faults;4000000;100.00;;\n");
 }
 
+TEST(Report, ANumberThatHoldsTheSeparatorIsQuoted) {
+    Summary summary = summary_of({result("task-clock", 2'000'000)});
+    summary.time = 1500ms;
+    EXPECT_EQ(separated_values(summary, "."),
+              R"("1.500000000"."2.00".msec.task-clock.4000000."100.00"."0.500".CPUs utilized)"
+              "\n");
+    EXPECT_EQ(separated_values(summary, " "),
+              "1.500000000 2.00 msec task-clock 4000000 100.00 0.500 \"CPUs utilized\"\n");
+}
+
 TEST(Report, InstructionsPerCycleNeedTheSameModes) {
     EXPECT_THAT(table(summary_of({result("cycles", 100), result("instructions", 250)})),
                 HasSubstr("2.500 insn per cycle"));

@@ -13,13 +13,13 @@ function showSummary({ title, setting, notes, labels, ranks, result }) {
     const className = /incomplete|perturbed|not supported|modelled/.test(label) ? "marked" : label === "exact" ? "exact" : "";
     find("#cards").append(element("div", { className: "card" }, element("span", {}, name),
       element("strong", {}, unit === "ns" || name.includes(unit) ? value : `${value} ${unit}`),
-      element("small", { className }, label + runs + (ranks ? `; ${overRanks} of ${ranks.count}` : ""))));
+      element("small", { className }, label + runs + (ranks ? `; ${overRanks}` : ""))));
   };
   result.events.forEach((event, index) =>
-    card(event.name, event.unit, event.totals, labels[index], event.instant ? "mean" : "sum"));
+    card(event.name, event.unit, event.totals, labels[index], event.instant ? "ranks' mean" : "ranks' sum"));
   if (result.runs.length === 0) return;
   card("elapsed", "ns", result.runs.map((run) => run.elapsed_ns),
-    result.runs[0].perturbed ? "measured, perturbed" : "measured", "longest");
+    result.runs[0].perturbed ? "measured, perturbed" : "measured", "longest rank");
 }
 
 function reveal(id) {

@@ -235,11 +235,11 @@ void Merger::write_notes() {
     }
     if (const auto lacking = ranks_.size - std::ssize(ranks_.numbers); lacking > 0) {
         job_.notes.push_back(
-            fmt::format("{} {} missing, of {}: the sums lack {}. Fix: copy in any file that is on "
+            fmt::format("{} {} missing, so the sums lack {}. Fix: copy in any file that is on "
                         "another host, or "
                         "see in the job's output why a rank died.",
                         (lacking == 1 ? "rank " : "ranks ") + missing_ranks(ranks_),
-                        lacking == 1 ? "is" : "are", ranks_.size, lacking == 1 ? "it" : "them"));
+                        lacking == 1 ? "is" : "are", lacking == 1 ? "it" : "them"));
     }
     const auto is_shared = [&](const Column& column) {
         return is_of_whole_machine(column.label, job_);

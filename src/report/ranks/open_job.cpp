@@ -10,6 +10,7 @@
 #include <map>
 #include <set>
 #include <tuple>
+#include <variant>
 
 #include "core/event_name.hpp"
 #include "core/refusal.hpp"
@@ -23,6 +24,7 @@ namespace {
 constexpr std::time_t clock_margin_s = 60;
 constexpr std::size_t most_named = 3;
 constexpr unsigned most_readers = 8;
+constexpr std::uintmax_t batch_bytes = 2 << 20;
 
 // What tells which job a file is of.
 struct RankFile {
@@ -30,6 +32,7 @@ struct RankFile {
     Rank rank;
     std::string started;
     std::filesystem::file_time_type written;
+    std::uintmax_t bytes = 0;
     std::time_t began = 0;
     std::optional<std::time_t> ended;  // a program that counts its own regions does not say
 };
@@ -64,9 +67,9 @@ std::vector<RankFile> read_headings(const ResultFiles& files, Rejects& rejects) 
             std::error_code ignored;
             std::tm parts{};
             strptime(head.started.c_str(), "%FT%TZ", &parts);
-            RankFile& file = found.emplace_back(
-                RankFile{&path, *head.rank, head.started,
-                         std::filesystem::last_write_time(path, ignored), timegm(&parts)});
+            RankFile& file = found.emplace_back(RankFile{
+                &path, *head.rank, head.started, std::filesystem::last_write_time(path, ignored),
+                std::filesystem::file_size(path, ignored), timegm(&parts)});
             if (!head.runs.empty())
                 file.ended = file.began + head.runs[0].elapsed_ns / 1'000'000'000;
         } catch (const Error& error) {
@@ -149,30 +152,48 @@ void sort_by_rank(std::vector<RankFile>& files) {
         .raise();
 }
 
-// Parsing is most of the work, so a few files are read ahead, each in a thread.
+// Each file's recording, or why it has none.
+using Batch = std::vector<std::variant<Recording, std::string>>;
+
+Batch load_batch(std::span<const RankFile> files, bool needs_profile) {
+    Batch batch;
+    for (const RankFile& file : files) {
+        try {
+            Recording rank = load(*file.path, needs_profile ? "" : "profile");
+            if (rank.rank == file.rank)
+                batch.emplace_back(std::move(rank));
+            else
+                batch.emplace_back(
+                    core::quote(*file.path) +
+                    " was replaced as it was read. Fix: wait until the job has ended.");
+        } catch (const Error& error) {
+            batch.emplace_back(std::string{error.what()});
+        }
+    }
+    return batch;
+}
+
+// Parsing is most of the work, so a few batches are read ahead, each in a thread.
 std::optional<Recording> merge_files(std::span<const RankFile> files, bool needs_profile,
                                      Rejects& rejects) {
     const std::size_t window = std::clamp(std::thread::hardware_concurrency(), 1U, most_readers);
-    std::deque<std::future<Recording>> ahead;
+    std::deque<std::future<Batch>> ahead;
     std::optional<Merger> merger;
-    std::size_t next = 0;
-    for (const RankFile& file : files) {
-        for (; next < files.size() && ahead.size() <= window; ++next)
-            ahead.push_back(std::async(load, *files[next].path, needs_profile ? "" : "profile"));
-        std::optional<Recording> rank;
-        try {
-            rank = ahead.front().get();
-        } catch (const Error& error) {
-            rejects.add(error.what());
+    while (!files.empty() || !ahead.empty()) {
+        while (!files.empty() && ahead.size() <= window) {
+            std::size_t count = 0;
+            for (std::uintmax_t bytes = 0; count < files.size() && bytes < batch_bytes; ++count)
+                bytes += files[count].bytes;
+            ahead.push_back(std::async(load_batch, files.first(count), needs_profile));
+            files = files.subspan(count);
+        }
+        for (auto& loaded : ahead.front().get()) {
+            if (const auto* rank = std::get_if<Recording>(&loaded))
+                (merger ? *merger : merger.emplace()).add(*rank);
+            else
+                rejects.add(std::get<std::string>(loaded));
         }
         ahead.pop_front();
-        if (!rank) continue;
-        if (rank->rank != file.rank)
-            core::Refusal{Status::conflict,
-                          core::quote(*file.path) + " was replaced as it was read",
-                          "wait until the job has ended"}
-                .raise();
-        (merger ? *merger : merger.emplace()).add(*rank);
     }
     return merger ? std::optional{merger->finish()} : std::nullopt;
 }
