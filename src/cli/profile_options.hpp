@@ -19,7 +19,7 @@ struct RecordOptions {
 };
 
 struct ReportOptions {
-    std::vector<std::string> files;
+    std::vector<std::string> files{default_result};
     std::optional<std::string> job;
     std::optional<std::string> format;
     std::optional<std::string> output;

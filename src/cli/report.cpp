@@ -100,7 +100,7 @@ void require_apart(const report::ResultFiles& files, const std::string& output) 
 }
 
 report::Recording open_side(const std::string& name, const CompareOptions& options) {
-    report::Recording side = open_results(report::find_results({&name, 1}, default_result));
+    report::Recording side = open_results(report::find_results({&name, 1}));
     return options.highest_rank ? with_highest_counts(std::move(side)) : std::move(side);
 }
 
@@ -113,7 +113,7 @@ int run_report(const ReportOptions& options) {
         const std::string_view word = core::take_until(list, ',');
         if (!word.empty()) chosen.parts.push_back(choose(parts, word, "--by"));
     }
-    const report::ResultFiles files = report::find_results(options.files, default_result);
+    const report::ResultFiles files = report::find_results(options.files);
     if (options.output) require_apart(files, *options.output);
     const report::Recording recording =
         open_results(files, {options.job, needs_profile(view, chosen.parts)});

@@ -123,11 +123,11 @@ def test_a_copy_of_a_rank_is_not_counted_twice():
     assert "both of rank 1" in tallis("report", ".", status=125).stderr
 
 
-def test_the_default_is_the_newer_of_a_file_and_a_job():
+def test_a_name_is_the_newer_of_a_file_and_a_job():
     tallis(*STAT, "--save", "tallis.json", "true")
     os.utime("tallis.json", (1, 1))
     write_job(2)
-    assert "2 ranks" in report() and "is older than" in report("tallis.json")
+    assert "2 ranks" in report() and "itself is older" in report("tallis.json")
     os.utime("tallis.json", (2**32, 2**32))
     assert "rank" not in report()
 

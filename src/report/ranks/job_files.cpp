@@ -65,10 +65,10 @@ std::vector<std::string> files_of_ranks(const std::string& name) {
 bool has_newer_ranks(const std::string& name) {
     std::error_code ignored;
     const fs::file_time_type own = fs::last_write_time(name, ignored);
-    const auto is_rank = [](const std::string& path) {
+    const auto is_rank = [&](const std::string& path) {
         try {
             const Recording head = load(path, "events");
-            return head.rank && head.rank->size != 1;
+            return head.rank && head.rank->size != 1 && is_under_name(head, path, name);
         } catch (const Error&) {
             return false;
         }
@@ -80,31 +80,27 @@ bool has_newer_ranks(const std::string& name) {
 
 }  // namespace
 
-bool has_two_tags(const std::string& path, const std::string& name) {
-    return name.find('%') == std::string::npos &&
-           tags_in(path, name).find('.') != std::string::npos;
+bool is_under_name(const Recording& heading, const std::string& path, const std::string& name) {
+    return heading.runs.empty() || name.find('%') != std::string::npos ||
+           tags_in(path, name).find('.') == std::string::npos;
 }
 
-ResultFiles find_results(std::span<const std::string> names, const std::string& usual) {
+ResultFiles find_results(std::span<const std::string> names) {
     std::error_code ignored;
-    ResultFiles files{.name = names.empty() ? usual : names[0]};
-    if (names.size() <= 1 && !fs::is_directory(files.name, ignored)) {
-        const bool exists = fs::exists(files.name, ignored);
+    ResultFiles files{.name = names[0]};
+    if (names.size() == 1 && !fs::is_directory(files.name, ignored)) {
+        // Had the job been one process, it would have replaced that file.
         const bool is_stale =
             fs::is_regular_file(files.name, ignored) && has_newer_ranks(files.name);
-        if (!exists || (is_stale && names.empty())) files.paths = files_of_ranks(files.name);
-        files.is_by_name = !files.paths.empty();
-        if (files.is_by_name) return files;
-        files.paths = {files.name};
-        files.is_one = true;
-        if (is_stale) {
+        if (is_stale || !fs::exists(files.name, ignored)) files.paths = files_of_ranks(files.name);
+        if (files.paths.empty()) return {.paths{files.name}, .is_one = true, .name = files.name};
+        files.is_by_name = true;
+        if (is_stale)
             files.note = core::quote(files.name) +
-                         " is older than the ranks' files of that name. Fix: to see those, name " +
-                         core::quote(with_tag(files.name, "%r")) + '.';
-        }
+                         " itself is older than its ranks' files, and is left out.";
         return files;
     }
-    for (const std::string& name : names.empty() ? std::span{&usual, 1} : names) {
+    for (const std::string& name : names) {
         std::vector<std::string> found{name};
         if (fs::is_directory(name, ignored)) {
             found = files_matching(glob_of(name, false) + "/*.json");

@@ -57,9 +57,7 @@ std::vector<RankFile> read_headings(const ResultFiles& files, Rejects& rejects) 
     for (const std::string& path : files.paths) {
         try {
             const Recording head = load(path, "events");
-            // `run.2.0.json` is of `run.2.json`, unless a process put its id there.
-            const bool is_foreign =
-                files.is_by_name && !head.runs.empty() && has_two_tags(path, files.name);
+            const bool is_foreign = files.is_by_name && !is_under_name(head, path, files.name);
             if (!head.rank && !files.is_by_name)
                 rejects.add(core::quote(path) +
                             " is of no rank. Fix: report on it alone, or use `tallis compare`.");
@@ -209,7 +207,6 @@ Recording open_results(const ResultFiles& files, const JobChoice& choice) {
                               " is one file",
                           "drop it"}
                 .raise();
-        if (!files.note.empty()) recording.notes.push_back(files.note);
         return recording;
     }
     Rejects rejects;
@@ -223,6 +220,7 @@ Recording open_results(const ResultFiles& files, const JobChoice& choice) {
     if (!job && rejects.count != 0) throw Error{Status::invalid, rejects.causes[0]};
     if (!job) return load(files.name);
 
+    if (!files.note.empty()) job->notes.push_back(files.note);
     for (const std::string& cause : rejects.causes)
         job->notes.push_back("a file is left out: " + cause);
     if (rejects.count > most_named)
