@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "models/caches.hpp"
+#include "models/predictor.hpp"
 #include "models/prices.hpp"
 
 namespace tallis::models {
@@ -14,51 +16,7 @@ Finding finding_for(Finding first, Request request) {
     return static_cast<Finding>(unsigned{first} + request);
 }
 
-// Up to the first word that is not a plain hit. A group's opening is too large to be one.
-template <unsigned bits>
-[[gnu::noinline]] const std::uint64_t* skip_hits(FirstCache& cache, const std::uint64_t* word,
-                                                 const std::uint64_t* end, std::uint64_t now) {
-    constexpr unsigned line_size = 1U << line_bits;
-    for (; word < end; ++word, now += 2) {
-        std::uint8_t size_less_one = 0;
-        std::memcpy(&size_less_one, reinterpret_cast<const char*>(word) + access::size_shift / 8,
-                    1);
-        const std::uint64_t line =
-            *word << (64 - access::size_shift) >> (64 - access::size_shift + bits);
-        if (*word % line_size + size_less_one < line_size) [[likely]] {
-            if (!cache.hits_guess(line, now)) break;
-            continue;
-        }
-        const std::uint64_t last = ((*word & access::address_mask) + size_less_one) >> bits;
-        if (size_less_one >= line_size || !cache.hits_guess(line, now) ||
-            !cache.hits_guess(last, now + 1)) {
-            break;
-        }
-    }
-    return word;
-}
-
-[[gnu::always_inline]] inline bool foresees(Predictor& predictor, const Stretch& stretch,
-                                            std::uint64_t next, std::uint64_t& history) {
-    const std::uint64_t end = stretch.end();
-    const Ending ending = stretch.ending;
-    bool is_right = true;
-    if (ending == Ending::conditional) [[likely]] {
-        if (next == end) return predictor.resolve(end, 0, history);
-        is_right = predictor.resolve(end, 1, history);
-    } else if (ending == Ending::none) {
-        return true;
-    } else if (ending == Ending::near_return) {
-        is_right = predictor.resolve_return(next);
-    } else if (ending == Ending::call) {
-        predictor.call(end);
-    } else if (ending != Ending::jump) {
-        if (ending == Ending::indirect_call) predictor.call(end);
-        is_right = predictor.resolve(end, static_cast<std::uint32_t>(next), history);
-    }
-    history = Predictor::after_taken(history, end, next);
-    return is_right;
-}
+constexpr std::uint64_t tick = FirstCache::tick;
 
 Finding miss_of(Ending ending) {
     if (ending == Ending::conditional) return conditional_miss;
@@ -80,22 +38,61 @@ std::int64_t scattered_offset(std::span<const std::uint64_t> group, std::uint64_
 
 }  // namespace
 
+// A first level, with the time that orders its lines.
+struct Core::Front {
+    std::uint64_t now;
+    FirstCache cache;
+};
+
+// It must wait for the accesses before it, as the lower levels hold both code and data.
+struct Core::CodeMiss {
+    std::uint64_t line;
+    std::uint32_t words_before;
+    std::uint16_t step;
+    Witness::Place place;
+};
+
+// Where a leg ends.
+struct Core::Turn {
+    std::uint32_t end;
+    std::uint32_t next;
+    std::uint16_t step;
+    Ending ending;
+};
+
+struct Core::Tables {
+    Predictor::Course course;
+    std::uint64_t expected_start;           // of the next trace
+    std::uint64_t running_line;             // of code
+    std::array<std::uint64_t, 64> streams;  // the latest miss in each of some pages
+    Front l1i;
+    Front l1d;
+    Front itlb;
+    Front dtlb;
+    LowerCache l2;
+    LowerCache l3;
+    Predictor predictor;
+    std::array<Turn, most_steps> turns;
+    std::array<CodeMiss, 2 * most_steps> code_misses;
+};
+
 Core::Core(const Geometry& geometry, Needs needs, Arena& arena)
-    : needs_{needs},
-      tables_{arena.take<Tables>(1)},
-      l2_{geometry.l2, arena},
-      l3_{geometry.l3, arena} {
+    : needs_{needs}, tables_{arena.take<Tables>(1)} {
+    const LowerCache l2{geometry.l2, arena};
+    const LowerCache l3{geometry.l3, arena};
     if (tables_ == nullptr) return;
+    tables_->l2 = l2;
+    tables_->l3 = l3;
     tables_->l1i.cache.set_shape(geometry.l1i);
     tables_->l1d.cache.set_shape(geometry.l1d);
     tables_->itlb.cache.set_shape(geometry.itlb);
     tables_->dtlb.cache.set_shape(geometry.dtlb);
 }
 
-inline void Core::note(Finding finding, unsigned amount, Where where) {
+inline void Core::note(Finding finding, unsigned amount, const Where& where) {
     findings_[finding] += amount;
     if (witness_ != nullptr) [[unlikely]]
-        witness_->found(finding, amount, where.place, where.index);
+        witness_->found(finding, amount, where);
 }
 
 inline bool Core::continues_stream(std::uint64_t line) {
@@ -104,14 +101,14 @@ inline bool Core::continues_stream(std::uint64_t line) {
 }
 
 [[gnu::always_inline]] inline void Core::go_lower(Request request, std::uint64_t line,
-                                                  Where where) {
+                                                  const Where& where) {
     note(finding_for(l1_load_miss, request), 1, where);
     if (!needs_.lower_caches) return;
     unsigned levels_missed = 1;
-    if (!l2_.touch(line)) {
+    if (!tables_->l2.touch(line)) {
         note(finding_for(l2_load_miss, request), 1, where);
         ++levels_missed;
-        if (!l3_.touch(line)) {
+        if (!tables_->l3.touch(line)) {
             note(finding_for(l3_load_miss, request), 1, where);
             ++levels_missed;
         }
@@ -123,55 +120,108 @@ inline bool Core::continues_stream(std::uint64_t line) {
     note(stall, static_cast<unsigned>(prices[levels_missed - 1]), where);
 }
 
-// The host's own predictor follows the branches here about as well as it would the program's.
-template <Core::Unit unit, bool predicts>
-[[gnu::noinline]] std::span<const Core::Mishap> Core::follow_path() {
+[[gnu::noinline]] void Core::pass_down_code_misses(std::size_t words_done) {
+    for (; next_code_miss_ != code_misses_end_ && next_code_miss_->words_before <= words_done;
+         ++next_code_miss_)
+        go_lower(code, next_code_miss_->line, {next_code_miss_->place, next_code_miss_->step});
+}
+
+template <Core::Unit unit>
+[[gnu::noinline]] void Core::fetch(std::uint64_t line, std::uint64_t now, std::size_t step,
+                                   std::uint32_t words_before) {
+    if ((unit == Unit::tlb ? tables_->itlb : tables_->l1i).cache.touch(line, now)) return;
+    const auto index = static_cast<std::uint16_t>(step);
+    const Place place =
+        line == trace_->stretch(step).start >> bits_of(unit) ? Place::start : Place::end;
+    if constexpr (unit == Unit::tlb) {
+        note(tlb_code_miss, 1, {place, index});
+    } else {
+        *code_misses_end_++ = {line, words_before, index, place};
+    }
+}
+
+// Each step does the same, whatever it holds, as the host could not foresee a branch on that.
+template <Core::Unit unit, bool lists_turns>
+[[gnu::noinline]] std::span<const Core::Turn> Core::follow_path() {
     Tables& tables = *tables_;
     Front& front = unit == Unit::tlb ? tables.itlb : tables.l1i;
-    Mishap* volatile mishap = tables.mishaps.data();  // too rare for a register
     std::uint64_t now = front.now;
-    std::uint64_t latest = front.latest;
-    std::uint64_t history = tables.history;
-    const std::uint32_t* step = trace_->path;
-
-    const auto list = [&](Finding finding, Place place) __attribute__((always_inline)) {
-        Mishap* const listed = mishap;
-        *listed = {latest, step, finding, place};
-        mishap = listed + 1;
-    };
-    const auto fetch = [&](std::uint64_t address, Place place) __attribute__((always_inline)) {
-        if (address >> bits_of(unit) == latest) return;
-        latest = address >> bits_of(unit);
-        if (!front.cache.touch(latest, ++now))
-            list(unit == Unit::tlb ? tlb_code_miss : l1_code_miss, place);
+    std::uint32_t words = 0;
+    std::size_t step = 0;
+    Turn* turn = tables.turns.data();
+    const auto touch = [&](std::uint64_t address) __attribute__((always_inline)) {
+        const std::uint64_t line = address >> bits_of(unit);
+        if (!front.cache.hits_guess(line, line, now += tick)) fetch<unit>(line, now, step, words);
     };
     const auto visit = [&](const Stretch& stretch, std::uint64_t next)
         __attribute__((always_inline)) {
-        if constexpr (unit != Unit::none) {
-            fetch(stretch.start, Place::start);
-            fetch(stretch.end() - 1, Place::end);
+        const std::uint64_t end = stretch.end();
+        if constexpr (lists_turns) {
+            const Ending ending = stretch.ending;
+            *turn = {static_cast<std::uint32_t>(end), static_cast<std::uint32_t>(next),
+                     static_cast<std::uint16_t>(step), ending};
+            const bool is_taken = ((next ^ end) | static_cast<unsigned>(ending) /
+                                                      static_cast<unsigned>(Ending::jump)) != 0;
+            turn += static_cast<std::size_t>(is_taken);
         }
-        if constexpr (predicts) {
-            if (!foresees(tables.predictor, stretch, next, history)) [[unlikely]]
-                list(miss_of(stretch.ending), Place::end);
+        if constexpr (unit != Unit::none) {
+            touch(stretch.start);
+            touch(end - 1);
+            words += stretch.words;
         }
     };
-
     const Stretch* const table = trace_->table;
-    const std::size_t stride = trace_->stride;
-    const std::uint32_t* const last = step + (trace_->steps - 1) * stride;
-    for (const Stretch* stretch = &table[*step]; step != last; step += stride) {
-        const Stretch* next = &table[step[stride]];
+    const std::uint32_t* const path = trace_->path;
+    const Stretch* stretch = &table[*path];
+    for (const std::size_t last = trace_->steps - 1; step != last; ++step) {
+        const Stretch* const next = &table[path[step + 1]];
         visit(*stretch, next->start);
         stretch = next;
     }
     if (trace_->last.size != 0) visit(trace_->last, trace_->next);
-
-    if (unit == Unit::cache) findings_[code_fetch] += now - front.now;
-    tables.history = history;
     front.now = now;
-    front.latest = latest;
-    return {tables.mishaps.data(), mishap};
+    return {tables.turns.data(), turn};
+}
+
+void Core::count_fetches() {
+    for (std::size_t step = 0; step < trace_->steps; ++step) {
+        const Stretch& stretch = step + 1 == trace_->steps ? trace_->last : trace_->stretch(step);
+        if (stretch.size == 0) break;
+        for (const std::uint64_t line :
+             {stretch.start >> line_bits, (stretch.end() - 1) >> line_bits})
+            findings_[code_fetch] += std::exchange(tables_->running_line, line) != line ? 1 : 0;
+    }
+}
+
+[[gnu::noinline]] void Core::mispredict(const Turn& turn, std::uint32_t start,
+                                        std::uint64_t history, bool is_wrong_return) {
+    const auto missed = [&](Ending ending, std::uint32_t end) {
+        const Where where{Place::branch, turn.step, turn.end - end};
+        note(miss_of(ending), 1, where);
+        note(stall, price::misprediction, where);
+    };
+    tables_->predictor.resolve({start, turn.end, turn.next, turn.ending}, history, missed);
+    if (is_wrong_return) missed(turn.ending, turn.end);
+}
+
+[[gnu::noinline]] void Core::predict(std::span<const Turn> turns) {
+    Tables& tables = *tables_;
+    Predictor& predictor = tables.predictor;
+    Predictor::Course course = tables.course;
+    // What the runtime ran in between is one instruction, unless the thread has gone elsewhere.
+    constexpr std::uint64_t longest_gap = 15;
+    if (const std::uint64_t start = trace_->stretch(0).start;
+        start - std::exchange(tables.expected_start, trace_->next) > longest_gap) {
+        course.start = static_cast<std::uint32_t>(start);
+    }
+    for (const Turn& turn : turns) {
+        const Leg leg{course.start, turn.end, turn.next, turn.ending};
+        const std::uint32_t return_error = predictor.return_error(leg, course);
+        if ((predictor.doubt_about(leg, course.history) | return_error) != 0) [[unlikely]]
+            mispredict(turn, leg.start, course.history, return_error != 0);
+        course.follow({0, turn.end, turn.next});
+    }
+    tables.course = course;
 }
 
 template <Core::Unit unit>
@@ -182,8 +232,9 @@ template <Core::Unit unit>
     address &= access::address_mask;
     const std::uint64_t last = (address + size - 1) >> bits_of(unit);
     for (std::uint64_t line = address >> bits_of(unit); line <= last; ++line) {
-        if (front.cache.touch(line, ++front.now)) continue;
+        if (front.cache.touch(line, front.now += tick)) continue;
         if constexpr (unit == Unit::cache) {
+            if (next_code_miss_ != code_misses_end_) pass_down_code_misses(index);
             go_lower(request, line, {Place::word, index});
         } else {
             note(finding_for(tlb_load_miss, request), 1, {Place::word, index});
@@ -218,49 +269,44 @@ template <Core::Unit unit>
     return count;
 }
 
-// Returns where it stopped.
+// Returns how many words it took.
 template <Core::Unit unit>
-[[gnu::noinline]] std::size_t Core::touch_data(std::size_t index, std::size_t end) {
-    Front& front = unit == Unit::tlb ? tables_->dtlb : tables_->l1d;
-    const std::uint64_t* const words = trace_->words.data();
-    while (index < end) {
-        const auto hits = static_cast<std::size_t>(
-            skip_hits<bits_of(unit)>(front.cache, words + index, words + end, front.now + 1) -
-            (words + index));
-        front.now += 2 * hits + 2;
-        index += hits;
-        if (index == end) break;
-        const std::uint64_t word = words[index];
-        if (access::size_of(word) > access::largest) {
-            index += touch_group<unit>(index);
-        } else {
-            touch_bytes<unit>(word, word, access::size_of(word), index++);
-        }
-    }
-    return index;
+[[gnu::noinline]] std::size_t Core::touch_slowly(std::size_t index, std::uint64_t now) {
+    (unit == Unit::tlb ? tables_->dtlb : tables_->l1d).now = now;
+    const std::uint64_t word = trace_->words[index];
+    if (access::size_of(word) > access::largest) return touch_group<unit>(index);
+    touch_bytes<unit>(word, word, access::size_of(word), index);
+    return 1;
 }
 
-void Core::note_mishaps(std::span<const Mishap> mishaps, bool touches_data) {
-    const Trace& trace = *trace_;
-    const std::uint32_t* step = trace.path;
-    std::size_t before_step = 0;
-    std::size_t touched = 0;
-    for (const Mishap& mishap : mishaps) {
-        const auto distance = static_cast<std::size_t>(mishap.step - trace.path);
-        const Where where{mishap.place, trace.stride == 1 ? distance : distance / 2};
-        if (mishap.finding != l1_code_miss) {
-            note(mishap.finding, 1, where);
-            if (mishap.finding != tlb_code_miss) note(stall, price::misprediction, where);
-            continue;
+template <Core::Unit unit>
+[[gnu::noinline]] void Core::touch_data() {
+    Front& front = unit == Unit::tlb ? tables_->dtlb : tables_->l1d;
+    constexpr unsigned spare_bits = 64 - access::tag_shift - 1;
+    constexpr unsigned line_tags = 2U << line_bits;
+    const std::uint64_t* const words = trace_->words.data();
+    const std::uint64_t* const end = words + trace_->words.size();
+    std::uint64_t now = front.now;
+    for (const std::uint64_t* word = words; word < end;) {
+        // The tag is twice the size less one, and a bit too small to matter.
+        const unsigned tag = reinterpret_cast<const std::uint8_t*>(word)[access::tag_shift / 8];
+        const std::uint64_t first = *word >> bits_of(unit);
+        const std::uint64_t last =
+            (*word * 2 + tag) << spare_bits >> (spare_bits + 1 + bits_of(unit));
+        now += tick;
+        __builtin_prefetch(word + 64);
+        // A group's opening is too large to lie in one line.
+        if (((unit == Unit::cache || tag < line_tags) &&
+             front.cache.hits_guess(first, last, now)) ||
+            (tag < line_tags && front.cache.hits_guess(first, last - 1, now) &&
+             front.cache.hits_guess(last, last, now += tick))) [[likely]] {
+            ++word;
+        } else {
+            word += touch_slowly<unit>(static_cast<std::size_t>(word - words), now);
+            now = front.now;
         }
-        if (needs_.lower_caches) {
-            for (; step != mishap.step; step += trace.stride)
-                before_step += trace.table[*step].words;
-            touched = touch_data<Unit::cache>(touched, std::min(before_step, trace.words.size()));
-        }
-        go_lower(code, mishap.line, where);
     }
-    if (touches_data) touch_data<Unit::cache>(touched, trace.words.size());
+    front.now = now;
 }
 
 Findings Core::run(const Trace& trace, Witness* witness) {
@@ -268,16 +314,20 @@ Findings Core::run(const Trace& trace, Witness* witness) {
     if (trace.steps == 0) return findings_;
     trace_ = &trace;
     witness_ = witness;
+    next_code_miss_ = code_misses_end_ = tables_->code_misses.data();
+    if (needs_.predictor) {
+        predict(needs_.caches ? follow_path<Unit::cache, true>() : follow_path<Unit::none, true>());
+    } else if (needs_.caches) {
+        follow_path<Unit::cache, false>();
+    }
+    if (needs_.fetches) count_fetches();
     if (needs_.caches) {
-        note_mishaps(
-            needs_.predictor ? follow_path<Unit::cache, true>() : follow_path<Unit::cache, false>(),
-            true);
-    } else if (needs_.predictor) {
-        note_mishaps(follow_path<Unit::none, true>(), false);
+        touch_data<Unit::cache>();
+        pass_down_code_misses(SIZE_MAX);
     }
     if (needs_.tlbs) {
-        note_mishaps(follow_path<Unit::tlb, false>(), false);
-        touch_data<Unit::tlb>(0, trace.words.size());
+        follow_path<Unit::tlb, false>();
+        touch_data<Unit::tlb>();
     }
     return findings_;
 }

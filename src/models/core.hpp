@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "models/caches.hpp"
+#include "models/arena.hpp"
+#include "models/geometry.hpp"
 #include "models/measures.hpp"
-#include "models/predictor.hpp"
 #include "models/trace.hpp"
 
 namespace tallis::models {
@@ -16,12 +16,19 @@ namespace tallis::models {
 class Witness {
 public:
     enum class Place : std::uint8_t {
-        start,  // of a step
-        end,    //
-        word,   // of the access stream
+        start,   // of a step
+        end,     //
+        branch,  // in a step or shortly before it
+        word,    // of the access stream
     };
 
-    virtual void found(Finding finding, unsigned amount, Place place, std::size_t index) = 0;
+    struct Where {
+        Place place;
+        std::size_t index;
+        std::uint32_t bytes_back = 0;  // from the end of the step to that of the branch
+    };
+
+    virtual void found(Finding finding, unsigned amount, const Where& where) = 0;
 
 protected:
     ~Witness() = default;
@@ -41,68 +48,47 @@ public:
     Findings run(const Trace& trace, Witness* witness = nullptr);
 
 private:
-    // A first level, with the time that orders its lines.
-    struct Front {
-        std::uint64_t now;
-        std::uint64_t latest;  // the line of code that is running
-        FirstCache cache;
-    };
-
-    struct Where {
-        Witness::Place place;
-        std::size_t index;
-    };
-
-    // The path's loop only lists these, since a call would cost it its registers. A miss for code
-    // must also wait for the accesses before it, as the lower levels hold both.
-    struct Mishap {
-        std::uint64_t line;
-        const std::uint32_t* step;
-        Finding finding;
-        Witness::Place place;
-    };
-
-    struct Tables {
-        std::uint64_t history;
-        std::array<std::uint64_t, 64> streams;  // the latest miss in each of some pages
-        Front l1i;
-        Front l1d;
-        Front itlb;
-        Front dtlb;
-        Predictor predictor;
-        std::array<Mishap, 3 * most_steps> mishaps;
-    };
-
+    using Where = Witness::Where;
+    struct Front;
+    struct CodeMiss;
+    struct Turn;
+    struct Tables;
     enum class Unit : std::uint8_t { none, cache, tlb };
+
     static constexpr unsigned bits_of(Unit unit) {
         return unit == Unit::tlb ? page_bits : line_bits;
     }
-
-    template <Unit unit, bool predicts>
-    std::span<const Mishap> follow_path();
-    void note_mishaps(std::span<const Mishap> mishaps, bool touches_data);
-
+    template <Unit unit, bool lists_turns>
+    std::span<const Turn> follow_path();
     template <Unit unit>
-    std::size_t touch_data(std::size_t index, std::size_t end);
+    void fetch(std::uint64_t line, std::uint64_t now, std::size_t step, std::uint32_t words_before);
+    void count_fetches();
+    void predict(std::span<const Turn> turns);
+    void mispredict(const Turn& turn, std::uint32_t start, std::uint64_t history,
+                    bool is_wrong_return);
+    template <Unit unit>
+    void touch_data();
+    template <Unit unit>
+    std::size_t touch_slowly(std::size_t index, std::uint64_t now);
     template <Unit unit>
     std::size_t touch_group(std::size_t index);
     template <Unit unit>
     void touch_bytes(std::uint64_t word, std::uint64_t address, std::uint64_t size,
                      std::size_t index);
-
-    void go_lower(Request request, std::uint64_t line, Where where);
+    void pass_down_code_misses(std::size_t words_done);
+    void go_lower(Request request, std::uint64_t line, const Where& where);
     bool continues_stream(std::uint64_t line);
-    void note(Finding finding, unsigned amount, Where where);
+    void note(Finding finding, unsigned amount, const Where& where);
 
     Needs needs_;
     Tables* tables_;
-    LowerCache l2_;
-    LowerCache l3_;
 
     // Of the trace in hand.
     const Trace* trace_ = nullptr;
     Witness* witness_ = nullptr;
     Findings findings_{};
+    CodeMiss* next_code_miss_ = nullptr;
+    CodeMiss* code_misses_end_ = nullptr;
 };
 
 }  // namespace tallis::models

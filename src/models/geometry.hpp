@@ -19,6 +19,7 @@ inline constexpr unsigned page_bits = 12;
 // By default, that of the processor that --stable shows.
 struct Geometry {
     static constexpr std::uint32_t most_first_entries = 1U << 13U;  // of an L1 or a TLB
+    static constexpr std::uint32_t most_ways = 1U << 10U;
     static constexpr std::uint32_t most_entries = 1U << 26U;
 
     Shape l1i{512, 8};
@@ -31,8 +32,8 @@ struct Geometry {
     // A job's copy lies in memory that the program can write.
     [[nodiscard]] bool is_valid() const {
         const auto fits = [](Shape shape, std::uint32_t most) {
-            return shape.ways != 0 && shape.entries != 0 && shape.entries <= most &&
-                   shape.entries % shape.ways == 0;
+            return shape.ways != 0 && shape.ways <= most_ways && shape.entries != 0 &&
+                   shape.entries <= most && shape.entries % shape.ways == 0;
         };
         return fits(l1i, most_first_entries) && fits(l1d, most_first_entries) &&
                (l2 == Shape{} || fits(l2, most_entries)) && fits(l3, most_entries) &&

@@ -32,10 +32,9 @@ constexpr std::array levels{
     Level{"dtlb", &Geometry::dtlb, false, Geometry::most_first_entries},
 };
 
-constexpr std::uint64_t most_ways = 1024;
-
 std::optional<Shape> shape_of(std::uint64_t entries, std::uint64_t ways, std::uint32_t most) {
-    if (ways == 0 || ways > most_ways || entries == 0 || entries > most || entries % ways != 0)
+    if (ways == 0 || ways > Geometry::most_ways || entries == 0 || entries > most ||
+        entries % ways != 0)
         return std::nullopt;
     return Shape{static_cast<std::uint32_t>(entries), static_cast<std::uint32_t>(ways)};
 }
@@ -91,7 +90,7 @@ public:
             if (!size.item.empty()) item_ = size.item;
             if (!shape || size.amount % (1U << bits) != 0) {
                 refuse(std::string{level.name} + " must be whole sets of 1 to " +
-                       std::to_string(most_ways) + " ways, with at most " +
+                       std::to_string(Geometry::most_ways) + " ways, with at most " +
                        std::to_string(level.most) + (level.is_cache ? " lines" : " entries"));
             }
             geometry.*level.shape = *shape;

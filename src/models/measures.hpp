@@ -107,12 +107,17 @@ struct Needs {
     bool tlbs = false;
     bool predictor = false;
     bool stalls = false;
+    bool fetches = false;
 
     static constexpr Needs of(FindingSet wanted) {
         const auto wants = [&](FindingSet set) { return (wanted & (set | any_of(stall))) != 0; };
         const bool lower = wants(l2_misses | l3_misses);
-        return {lower || wants(l1_misses | any_of(code_fetch)), lower, (wanted & tlb_misses) != 0,
-                wants(branch_misses), wants(0)};
+        return {lower || wants(l1_misses | any_of(code_fetch)),
+                lower,
+                (wanted & tlb_misses) != 0,
+                wants(branch_misses),
+                wants(0),
+                (wanted & any_of(code_fetch)) != 0};
     }
     [[nodiscard]] constexpr bool accesses() const { return caches || tlbs; }
     bool operator==(const Needs&) const = default;

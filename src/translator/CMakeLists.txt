@@ -7,7 +7,7 @@ add_library(tallis_translator_options INTERFACE)
 target_compile_options(
     tallis_translator_options
     INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O2 -fno-stack-protector -fcf-protection=none -fno-plt
-              -U_FORTIFY_SOURCE -fvisibility=hidden -ffunction-sections>)
+              -U_FORTIFY_SOURCE -fvisibility=hidden -ffunction-sections -fno-tree-vectorize>)
 target_link_libraries(tallis_translator_options INTERFACE tallis_options xbyak::xbyak)
 
 add_library(
@@ -32,6 +32,7 @@ add_library(
     emit/fragment_builder.cpp
     emit/guards.cpp
     emit/indirect.cpp
+    emit/move_emitter.cpp
     emit/plan.cpp
     emit/relocate.cpp
     emit/run.cpp
@@ -92,8 +93,7 @@ add_library(
     trace/tracer.cpp
     ../models/core.cpp)
 set_target_properties(tallis_translator PROPERTIES POSITION_INDEPENDENT_CODE ON)
-# The host predicts a few comparisons better than one indirect jump.
-set_source_files_properties(../models/core.cpp PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
+set_source_files_properties(../models/core.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(runtime/gate_path.cpp PROPERTIES COMPILE_OPTIONS -mno-sse)
 target_compile_definitions(tallis_translator
                            PRIVATE TALLIS_LAUNCHER_FROM_MODULE="../${TALLIS_LIBEXEC_DIR}/tallis-run")

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "core/profile.hpp"
 #include "models/measures.hpp"
 
 namespace tallis::translator {
@@ -79,10 +80,11 @@ enum class Event : std::uint8_t {
     square_root_instructions,
     square_root_operations,
 
-    // The translator's own. Emitted code counts the first four as it does the rest.
+    // The translator's own. Emitted code counts the first five as it does the rest.
     path_bytes,    // where the trace's next step goes
     access_bytes,  // where its next access goes
-    unfinished,    // instructions of the latest step that have not run
+    move_bytes,    // where its next move goes
+    unfinished,    // instructions of the latest stretch that have not run
     ticks,         // what instructions cost in the cycle model
     integer_divides,
 
@@ -178,7 +180,7 @@ private:
 inline constexpr EventMask exact_events = EventMask::range(Event::instructions, exact_event_count);
 inline constexpr EventMask modelled_events = EventMask::range(Event::modelled, event_count);
 
-enum class ProfileDepth : std::uint8_t { none, flat, calls };
+using core::ProfileKind;
 
 // One value for each event.
 template <typename Value>

@@ -26,7 +26,7 @@ Job::Job(const JobOptions& options) : problem_{check_machine()} {
         ledger_ = Ledger::create(options, settings_from_environment().value_or(Settings{}));
         if (ledger_ == nullptr || !ledger_->open_group(options.events)) {
             problem_ = Problem::no_shared_memory;
-        } else if (options.profile != ProfileDepth::none) {
+        } else if (options.profile != ProfileKind::none) {
             store_ = ProfileStore::create(options.events, options.profile);
             if (store_ == nullptr) problem_ = Problem::no_shared_memory;
             if (store_ != nullptr) ledger_->profile_store = store_->identifier();

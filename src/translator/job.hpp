@@ -25,7 +25,7 @@ struct JobOptions {
     unsigned cpu_level = 3;  // under `stable`: x86-64-v1 to v4
     std::uint64_t seed = 0;  // under `stable`
     models::Geometry geometry;
-    ProfileDepth profile = ProfileDepth::none;  // of `events`, which then cannot grow
+    ProfileKind profile = ProfileKind::none;  // of `events`, which then cannot grow
 };
 
 struct ThreadCounts {

@@ -21,7 +21,7 @@ WIDTHS |= {f"r{n}": (f"r{n}", f"r{n}d", f"r{n}w", f"r{n}b") for n in range(8, 16
 CONDITIONS = "o no b ae e ne be a s ns p np l ge le g".split()
 
 # The registers that the translator borrows come up far more often than the rest.
-REGISTERS = [*WIDTHS, *["r11", "rcx"] * 5]
+REGISTERS = [*WIDTHS, *["r11", "rcx"] * 5, *["r10"] * 3]
 VECTORS = [*range(16), *[13, 14, 15] * 4]
 WIDE_VECTORS = [*range(32), *[13, 14, 15, 29, 30, 31, 29, 30, 31] * 3]
 

@@ -1,6 +1,7 @@
 """Runs a program natively, under Tallis or under the oracle."""
 
 import functools
+import json
 import os
 import shutil
 import signal
@@ -94,6 +95,22 @@ def as_command(command, settings=None, events=EVENTS, flags=(), build=BUILD, **o
     stat = stat_command(events, "-x,", *flags, build=build)
     return with_report(
         lambda report: native([*stat, "-o", report, "--", *command], settings, **options))
+
+
+@beside_models
+def as_profile(command, settings=None, events=EVENTS, flags=(), **options):
+    """Under `tallis record`. The counts are the sums of its functions, and of its call frames."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "profile.json")
+        run = native([BUILD / "bin/tallis", "record", "--method", "exact", "-e", ",".join(events),
+                      "-o", path, *flags, "--", *command], settings, **options)
+        result = json.loads(path.read_text())
+    for column, event in enumerate(result["events"]):
+        for table in ["functions"] if "--flat" in flags else ["functions", "frames"]:
+            parts = [counts[column] for counts in result["profile"][table]["self"]]
+            assert sum(parts) == event["totals"][0] and min(parts) >= 0, (table, event)
+        run.counts[event["name"]] = event["totals"][0]
+    return run
 
 
 def region_settings(report, events, scope, oracle, build=BUILD):

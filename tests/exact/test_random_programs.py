@@ -8,7 +8,7 @@ import pytest
 
 from machine import EVENTS
 from random_program import STATE, STATE_SIZE, RandomProgram
-from runner import as_command, as_region, assemble, native, slow, stepped
+from runner import as_command, as_profile, as_region, assemble, native, slow, stepped
 
 SEEDS = [*range(6), *map(slow, range(6, 40))]
 HOT_ROUNDS = 200
@@ -49,6 +49,7 @@ class Subject:
             as_region: assemble(text, folder / "dynamic", *options, libc,
                                 "-dynamic-linker", "/lib64/ld-linux-x86-64.so.2"),
         }
+        self.programs[as_profile] = self.programs[as_command]
         self.stepped = {}
         self.native_states = {}
 
@@ -60,6 +61,7 @@ class Subject:
 
     def step(self, form, rounds):
         """Each form has its own path, since flags can depend on addresses."""
+        form = as_command if form is as_profile else form
         if (form, rounds) not in self.stepped:
             run = stepped([self.programs[form]], region=form is as_region,
                           stdin=request_for(rounds))
@@ -94,6 +96,14 @@ def test_state_and_counts(subject, form, settings):
 def test_storm(subject, form, settings):
     events = EVENTS if subject.seed % 4 < 2 else ["instructions"]
     run = subject.check(form, settings, events, STORM_ROUNDS, STORM_MICROSECONDS)
+    assert ticks_of(run) > 0
+
+
+@pytest.mark.parametrize("settings", ["avx", "avx512-models", slow("avx512"), slow("avx-tiny-models")],
+                         indirect=True)
+def test_storm_in_a_profile(subject, settings):
+    events = [["instructions"], ["loads", "fp-operations"], EVENTS][subject.seed % 3]
+    run = subject.check(as_profile, settings, events, STORM_ROUNDS, STORM_MICROSECONDS)
     assert ticks_of(run) > 0
 
 

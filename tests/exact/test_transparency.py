@@ -5,7 +5,7 @@ import re
 import pytest
 
 from machine import BUILT, BUILT_PART, EVENTS, WITNESS
-from runner import as_command, as_region, cases_of, check_passed, native
+from runner import as_command, as_profile, as_region, cases_of, check_passed, native, slow
 
 CASES = cases_of("cases")
 
@@ -29,6 +29,12 @@ def check_counted(*arguments, **options):
     assert run.counts[WITNESS] == witnesses(run)
 
 
+@pytest.fixture
+def quick_if_modelled(case, settings):
+    if case.startswith("slow_") and "TALLIS_MODEL" in settings:
+        pytest.skip("each of its threads clears a whole core's tables; test_all_events has it")
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_native(case):
     check_case(native, BUILT / "cases", case)
@@ -44,6 +50,12 @@ def test_one_event(case, form):
     check_counted(form, BUILT / "cases", case, events=[WITNESS])
 
 
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("flags", [[], slow(["--flat"])], ids=["calls", "flat"])
+def test_profile(case, flags):
+    check_counted(as_profile, BUILT / "cases", case, None, ["instructions", WITNESS], flags)
+
+
 def test_a_blocked_fault_kills_and_the_count_says_so(form):
     run = form([BUILT / "cases", "helper_a_blocked_fault_kills"], events=[WITNESS])
     check_passed(run)
@@ -52,6 +64,7 @@ def test_a_blocked_fault_kills_and_the_count_says_so(form):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.usefixtures("quick_if_modelled")
 def test_few_events(case, form, settings):
     check_counted(form, BUILT / "cases", case, settings, [WITNESS])
     check_counted(form, BUILT / "cases", case, settings, ["instructions", "branches", WITNESS])
@@ -67,6 +80,7 @@ def test_region_of_one_thread(case):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.usefixtures("quick_if_modelled")
 def test_region_of_the_process(case, settings):
     check_counted(as_region, BUILT / "cases", case, settings, scope="process")
 

@@ -18,7 +18,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr Needs everything{true, true, true, true, true};
+constexpr Needs everything{true, true, true, true, true, true};
 
 struct Step {
     Stretch stretch;
@@ -45,9 +45,8 @@ public:
                 table.back().words = static_cast<std::uint8_t>(step.words.size());
                 words.insert(words.end(), step.words.begin(), step.words.end());
             }
-            const Findings found =
-                core_.run({table.data(), path.data(), path.size(), 1, table.back(),
-                           steps[path.size()].stretch.start, words});
+            const Findings found = core_.run({table.data(), path.data(), path.size(), table.back(),
+                                              steps[path.size()].stretch.start, words});
             std::ranges::transform(sum, found, sum.begin(), std::plus{});
         }
         return sum;
@@ -211,7 +210,7 @@ TEST(Predictor, ForgetsReturnsBeyondItsStack) {
         steps.push_back({{.start = 0x100 * depth, .size = 5, .ending = Ending::call}});
     for (std::uint64_t depth = 51; depth >= 1; --depth)
         steps.push_back({{.start = 0x100 * depth + 5, .size = 1, .ending = Ending::near_return}});
-    EXPECT_EQ(Machine{}.run(steps)[return_miss], 50 - 32);
+    EXPECT_EQ(Machine{}.run(steps)[return_miss], 50 - 31);
 }
 
 std::string refusal_of(std::string_view text) {

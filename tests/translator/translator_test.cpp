@@ -57,6 +57,8 @@ auto facts_of(const Position& position) {
                       static_cast<int>(position.stage),
                       position.stage == Stage::base_spilled ? static_cast<int>(position.base) : 0,
                       position.lent,
+                      position.taken,
+                      position.block,
                       position.lent_whole,
                       std::vector(amounts.begin(), amounts.end())};
 }
@@ -76,6 +78,8 @@ RC_GTEST_PROP(Marks, GiveBackEveryPosition, ()) {
             static_cast<Stage>(*rc::gen::inRange(0, static_cast<int>(Stage::resuming) + 1));
         position.base = static_cast<Register>(*rc::gen::inRange(0, 16));
         position.lent = *rc::gen::inRange<std::uint8_t>(0, all_lent + 1);
+        position.block = *rc::gen::arbitrary<std::uint32_t>();
+        position.taken = *rc::gen::arbitrary<std::uint16_t>();
         position.lent_whole = position.lent & *rc::gen::arbitrary<std::uint8_t>();
         position.pending[*rc::gen::inRange(0U, plan.lanes())] =
             *rc::gen::inRange(-1'000'000, 1'000'000);

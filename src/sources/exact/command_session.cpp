@@ -7,12 +7,6 @@ namespace {
 
 using translator::Problem;
 
-translator::ProfileDepth depth_for(core::ProfileKind kind) {
-    if (kind == core::ProfileKind::none) return translator::ProfileDepth::none;
-    return kind == core::ProfileKind::flat ? translator::ProfileDepth::flat
-                                           : translator::ProfileDepth::calls;
-}
-
 class JoinedSession final : public core::FreeRunningSession {
 public:
     JoinedSession(std::span<const core::NativeEvent> events, translator::Job& job)
@@ -50,7 +44,7 @@ CommandSession::CommandSession(std::span<const core::NativeEvent> events,
                .cpu_level = options.cpu_level,
                .seed = options.seed,
                .geometry = geometry,
-               .profile = depth_for(options.profile)} {}
+               .profile = options.profile} {}
 
 void CommandSession::start() {
     if (job_) throw Error{Status::invalid, "a set counts one run of a command"};
@@ -73,7 +67,7 @@ void CommandSession::read(std::span<core::Sample> totals) noexcept {
 }
 
 std::optional<core::Profile> CommandSession::take_profile() {
-    if (!job_ || options_.profile == translator::ProfileDepth::none) return std::nullopt;
+    if (!job_ || options_.profile == core::ProfileKind::none) return std::nullopt;
     return job_->profile(selection_.events());
 }
 

@@ -19,10 +19,24 @@ RegionSession::RegionSession(std::span<const core::NativeEvent> events, Scope sc
                              const models::Geometry& geometry)
     : selection_{events}, measurement_{selection_.mask(), translated(scope), geometry} {}
 
+void RegionSession::start() {
+    started_in_ = core::fork_generation();
+    require(measurement_.start());
+}
+
 void RegionSession::read(std::span<core::Sample> totals) noexcept {
     const translator::Problem problem = measurement_.read(counts_);
     if (problem != translator::Problem::none) missed_ = reason_for(problem);
     selection_.pick(counts_, problem == translator::Problem::none ? nullptr : &missed_, totals);
+}
+
+bool RegionSession::read_fast(std::int64_t* values, const std::uint64_t* biases) noexcept {
+    if (started_in_ != core::fork_generation() ||
+        measurement_.read(counts_) != translator::Problem::none)
+        return false;
+    for (std::size_t event = 0; event < selection_.size(); ++event)
+        values[event] = static_cast<std::int64_t>(counts_[selection_[event]] + biases[event]);
+    return true;
 }
 
 void RegionSession::call_every(std::size_t event, std::uint64_t period,

@@ -137,6 +137,7 @@ Position CodeCache::position_at(CodeOffset site) const {
     if (offset < 2 * side_size_) {
         const Block& block = blocks_[stub_owners_[(offset - side_size_) / stub_size]];
         position.pc = block.pc;
+        position.taken = plan_.taken_registers();
         blocks_.load_potential(block, position.pending);
         return position;
     }

@@ -48,7 +48,8 @@ void MarkWriter::write(std::uint32_t offset, const Position& position) {
     }
     unsigned changes = 0;
     if (position.pc != last_.pc) changes |= pc_changed;
-    if (position.lent != last_.lent || position.lent_whole != last_.lent_whole) {
+    if (position.lent != last_.lent || position.lent_whole != last_.lent_whole ||
+        position.taken != last_.taken || position.block != last_.block) {
         changes |= lending_changed;
     }
     if ((lanes & 1U) != 0) changes |= first_lane_changed;
@@ -59,7 +60,10 @@ void MarkWriter::write(std::uint32_t offset, const Position& position) {
     *out_++ = static_cast<std::uint8_t>(changes | static_cast<unsigned>(position.stage));
     if (position.stage == Stage::base_spilled) *out_++ = static_cast<std::uint8_t>(position.base);
     if ((changes & pc_changed) != 0) put_signed(static_cast<std::int64_t>(position.pc - last_.pc));
-    if ((changes & lending_changed) != 0) put(position.lent | position.lent_whole << 4U);
+    if ((changes & lending_changed) != 0) {
+        put(position.lent | position.lent_whole << 4U | unsigned{position.taken} << 8U);
+        put_signed(std::int64_t{position.block} - last_.block);
+    }
     if (lanes > 1) put(lanes >> 1U);
     for (; lanes != 0; lanes &= lanes - 1) {
         const auto lane = static_cast<unsigned>(std::countr_zero(lanes));
@@ -71,6 +75,8 @@ void MarkWriter::write(std::uint32_t offset, const Position& position) {
     last_.stage = position.stage;
     last_.lent = position.lent;
     last_.lent_whole = position.lent_whole;
+    last_.taken = position.taken;
+    last_.block = position.block;
 }
 
 std::uint32_t replay_marks(std::span<const std::uint8_t> marks, std::uint32_t offset,
@@ -90,6 +96,8 @@ std::uint32_t replay_marks(std::span<const std::uint8_t> marks, std::uint32_t of
             const std::uint64_t lending = take(in);
             position.lent = lending & 0xfU;
             position.lent_whole = lending >> 4U & 0xfU;
+            position.taken = static_cast<std::uint16_t>(lending >> 8U);
+            position.block += static_cast<std::uint32_t>(take_signed(in));
         }
         std::uint64_t lanes = (changes & first_lane_changed) != 0 ? 1 : 0;
         if ((changes & other_lanes_changed) != 0) lanes |= take(in) << 1U;

@@ -11,7 +11,9 @@ namespace tallis::translator {
 enum class Stage : std::uint8_t {
     settled,          // nothing
     copied,           // nothing, and the bytes from here on are the program's own
+    branched,         // nothing, and a conditional branch has just been taken
     base_spilled,     // one register is ours, as when it stands in for RIP
+    rcx_in_r11,       // in a trace, where r11 is ours anyway
     scratch_spilled,  //
     called,           // our return address is on the stack
 
@@ -36,7 +38,9 @@ struct Position {
     std::uint8_t lent = 0;
     std::uint8_t lent_whole = 0;
 
-    Tally pending;  // the true counts, less the counters
+    std::uint16_t taken = 0;  // those of Plan::taken_registers whose values are in their slots
+    std::uint32_t block = 0;  // of a profile: the one entered last
+    Tally pending;            // the true counts, less the counters
 };
 
 inline constexpr std::uint8_t all_lent = (1U << Plan::most_borrowed) - 1;

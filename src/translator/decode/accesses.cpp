@@ -87,19 +87,27 @@ std::optional<int> stack_change_of(const Instruction& instruction) {
     return std::nullopt;
 }
 
+void find_general_registers(Decoded& decoded, Instruction& instruction) {
+    unsigned used = 0;
+    unsigned written = 0;
+    for (const ZydisDecodedOperand& operand : decoded.operands()) {
+        if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY)
+            used |= bit_of(enclosing(operand.mem.base)) | bit_of(enclosing(operand.mem.index));
+        if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER) continue;
+        const unsigned bit = bit_of(enclosing(operand.reg.value));
+        used |= bit;
+        if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) written |= bit;
+    }
+    if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP)
+        written |= bit_of(Register::rcx) | bit_of(Register::rsi) | bit_of(Register::rdi);
+    instruction.registers_used = static_cast<std::uint16_t>(used);
+    instruction.registers_written = static_cast<std::uint16_t>(written);
+}
+
 void summarise_accesses(Decoded& decoded, Instruction& instruction) {
     const Accesses found = find_accesses(decoded, instruction);
     instruction.access_words = static_cast<std::uint8_t>(
         found.size + (found.index_bits != 0 ? models::access::index_words : 0));
-
-    for (const ZydisDecodedOperand& operand : decoded.operands()) {
-        if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
-            (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
-            instruction.registers_written |= bit_of(enclosing(operand.reg.value));
-        }
-    }
-    if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP)
-        instruction.registers_written = UINT16_MAX;
 
     const bool pushes = decoded->mnemonic == ZYDIS_MNEMONIC_PUSH;
     const bool pops = decoded->mnemonic == ZYDIS_MNEMONIC_POP &&

@@ -241,7 +241,12 @@ void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNe
     weigh_control(decoded, instruction);
     if (needs.stores || !(needs.events & memory_events).empty()) weigh_memory(decoded, instruction);
     if (!(needs.events & arithmetic_events).empty()) weigh_arithmetic(decoded, instruction);
-    if (needs.events.contains(Event::access_bytes)) summarise_accesses(decoded, instruction);
+    const bool traces_accesses = needs.events.contains(Event::access_bytes);
+    const bool may_use_high_registers =
+        decoded.has(ZYDIS_ATTRIB_HAS_REX) || decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+    if (traces_accesses || (may_use_high_registers && needs.events.contains(Event::unfinished)))
+        find_general_registers(decoded, instruction);
+    if (traces_accesses) summarise_accesses(decoded, instruction);
 }
 
 }  // namespace tallis::translator

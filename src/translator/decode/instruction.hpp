@@ -106,10 +106,12 @@ struct Instruction {
     Weights weights;
     bool is_counted = true;  // false for our own code, which has no weights
 
-    // Where accesses are traced.
+    // In a trace.
     std::uint8_t access_words = 0;  // at most
     std::int8_t stack_change = 0;   // of a push or pop
-    std::uint16_t registers_written = 0;
+    std::uint16_t registers_written =
+        0;  // both may lack the first eight, unless accesses are traced
+    std::uint16_t registers_used = 0;
 
     void place_at(Address place) {
         address = place;
@@ -122,6 +124,9 @@ struct Instruction {
     [[nodiscard]] Address next() const { return address + length; }
     [[nodiscard]] bool is_rip_relative() const { return modrm_offset != 0; }
     [[nodiscard]] bool is_call() const { return flow == Flow::call || flow == Flow::indirect_call; }
+    [[nodiscard]] bool may_change_frame() const {
+        return is_call() || flow == Flow::near_return || flow == Flow::indirect_jump;
+    }
     [[nodiscard]] bool is_conditional() const {
         return flow == Flow::conditional || flow == Flow::counted_loop;
     }

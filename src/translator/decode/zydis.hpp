@@ -63,6 +63,7 @@ bool only_names_memory(const Decoded& decoded);
 // A gather or scatter has as many elements as both its index and its data register hold.
 unsigned scattered_elements(Decoded& decoded, const ZydisDecodedOperand& memory);
 
+void find_general_registers(Decoded& decoded, Instruction& instruction);
 void summarise_accesses(Decoded& decoded, Instruction& instruction);
 void weigh_control(const Decoded& decoded, Instruction& instruction);
 void weigh_memory(Decoded& decoded, Instruction& instruction);

@@ -16,16 +16,22 @@ constexpr std::uint8_t jrcxz_opcode = 0xe3;
 
 constexpr std::size_t cache_line = 64;
 
+std::size_t slot_of(Register name) {
+    return name == Register::r10 ? offsetof(Slots, saved_r10) : offsetof(Slots, saved_r11);
+}
+
 }  // namespace
 
 Assembler::Assembler(CodeCache& cache)
     : CodeGenerator{cache.range().size(), pointer_to(cache.range().begin)}, cache_{cache} {}
 
-void Assembler::begin_fragment() {
+void Assembler::begin_fragment(bool has_taken_registers) {
     fragment_start_ = cache_.free_code();
     setSize(static_cast<std::size_t>(fragment_start_));
     position_ = {.pending = Tally{plan()}};
     marks_.emplace(cache_.free_marks(), position_);
+    if (has_taken_registers) position_.taken = plan().taken_registers();
+    changed_ = ~unsigned{position_.taken};
 }
 
 void Assembler::commit_fragment(const Fragment& fragment, std::span<const BlockLabel> labels) {
@@ -61,16 +67,50 @@ bool Assembler::can_reach(Address address) const {
            fits_32_bits(address - cache_.range().end);
 }
 
+void Assembler::take(unsigned registers) {
+    registers &= plan().taken_registers() & ~unsigned{position_.taken};
+    if (registers == 0) return;
+    end_copying();
+    for (const Register name : {Register::r10, Register::r11})
+        if ((registers & changed_ & bit_of(name)) != 0) mov(slot(slot_of(name)), named(name));
+    changed_ &= ~registers;
+    position_.taken = static_cast<std::uint16_t>(position_.taken | registers);
+    mark(position_.stage);
+    load_own(registers);
+}
+
+void Assembler::load_own(unsigned registers) {
+    if ((registers & position_.taken & bit_of(Register::r10)) != 0 && plan().keeps_runs_in_r10())
+        mov(r10, slot(offsetof(Slots, runs)));
+}
+
+void Assembler::load_originals(unsigned registers) {
+    for (const Register name : {Register::r10, Register::r11}) {
+        if ((registers & position_.taken & bit_of(name)) == 0) continue;
+        end_copying();
+        mov(named(name), slot(slot_of(name)));
+    }
+}
+
+void Assembler::give_back(unsigned registers, unsigned to_be_changed) {
+    changed_ |= to_be_changed;
+    if ((registers & position_.taken) == 0) return;
+    load_originals(registers);
+    position_.taken = static_cast<std::uint16_t>(position_.taken & ~registers);
+    mark();
+}
+
 void Assembler::spill_scratch() {
     end_copying();
+    take(bit_of(Register::r11));
     mov(slot(offsetof(Slots, saved_rcx)), rcx);
-    mov(slot(offsetof(Slots, saved_r11)), r11);
+    if (!plan().traces()) mov(slot(offsetof(Slots, saved_r11)), r11);
     mark(Stage::scratch_spilled);
 }
 
 void Assembler::restore_scratch() {
     mov(rcx, slot(offsetof(Slots, saved_rcx)));
-    mov(r11, slot(offsetof(Slots, saved_r11)));
+    if (!plan().traces()) mov(r11, slot(offsetof(Slots, saved_r11)));
     mark();
 }
 

@@ -25,7 +25,7 @@ public:
         return CodeOffset{static_cast<std::uint32_t>(getSize())};
     }
 
-    void begin_fragment();
+    void begin_fragment(bool has_taken_registers);
     void commit_fragment(const Fragment& fragment, std::span<const BlockLabel> labels);
 
     // What holds at the next instruction. Whoever changes it calls mark() before emitting more.
@@ -46,6 +46,12 @@ public:
     [[nodiscard]] Xbyak::Address near(Address address) const {
         return ptr[rip + pointer_to<const void>(address)];
     }
+
+    // These act on those of `registers` that the plan takes.
+    void take(unsigned registers);
+    void give_back(unsigned registers, unsigned to_be_changed);
+    void load_originals(unsigned registers);  // to be read; they stay ours
+    void load_own(unsigned registers);        // after that
 
     void spill_scratch();
     void restore_scratch();
@@ -75,6 +81,7 @@ private:
     CodeCache& cache_;
     CodeOffset fragment_start_{};
     Position position_;
+    unsigned changed_ = 0;  // registers that are newer than their slots
     std::optional<MarkWriter> marks_;
 };
 
@@ -87,6 +94,10 @@ inline Xbyak::Xmm vector_named(unsigned number, unsigned bits) {
     const Operand::Kind kind =
         bits == 128 ? Operand::XMM : (bits == 256 ? Operand::YMM : Operand::ZMM);
     return Xbyak::Xmm{static_cast<int>(number), kind, static_cast<int>(bits)};
+}
+
+inline Xbyak::RegExp at(const Xbyak::Reg64& base, int offset) {
+    return base + static_cast<std::size_t>(offset);
 }
 
 inline Xbyak::RegExp expression_of(const PlainOperand& operand) {

@@ -12,7 +12,7 @@ FragmentBuilder::Edge FragmentBuilder::edge_of(const Instruction& branch) {
     Edge edge{branch.target, Tally{cache_.plan()},
               ProgramCode::gate_at(branch.target, run_.area()).has_value()};
     if (edge.enters_gate) return edge;
-    edge.adds += branch.weights;
+    edge.adds = moves_.adds_of(branch);
     if (branch.is_conditional() && branch.is_counted) {
         edge.adds.add(Event::not_taken_branches, -1);
         edge.adds.add(Event::taken_branches, 1);
@@ -57,6 +57,13 @@ void FragmentBuilder::follow(const Edge& edge) {
     out_.position().pending += edge.adds;
     out_.mark();
     out_.exit_to_runtime(ExitReason::stepped);
+}
+
+// By a direct jump, or the taken side of a conditional one.
+void FragmentBuilder::leave_function(const Instruction& branch) {
+    Edge edge = edge_of(branch);
+    moves_.jump(branch, edge.adds);
+    follow(edge);
 }
 
 // An add between a comparison and its branch would stop the processor from fusing them.
@@ -112,7 +119,13 @@ void FragmentBuilder::emit_conditional(const Instruction& instruction) {
         out_.mark();
     };
     if (instruction.flow == Flow::conditional && !stepping_) {
-        branch_to(prepare_edge(edge), instruction.condition);
+        if (moves_.is_elsewhere(edge.target)) {
+            counters_.reclaim();
+            out_.end_copying();
+            tails_[tail_count_++] = {&instruction, out_.open_jump(instruction.condition), position};
+        } else {
+            branch_to(prepare_edge(edge), instruction.condition);
+        }
         fall_through();
         return;
     }
@@ -133,8 +146,14 @@ void FragmentBuilder::emit_conditional(const Instruction& instruction) {
     position = before;
     position.pc = edge.target;
     position.pending += edge.adds;
-    out_.mark();
-    follow({edge.target, Tally{cache_.plan()}});
+    out_.mark(stepping_ ? Stage::branched : Stage::settled);
+    if (stepping_) {
+        out_.exit_to_runtime(ExitReason::stepped);
+    } else {
+        if (moves_.is_elsewhere(edge.target)) moves_.cross(instruction.next());
+        follow({edge.target, Tally{cache_.plan()}});
+    }
+
     out_.aim(not_taken, out_.here());
     position = before;
     fall_through();
@@ -143,10 +162,8 @@ void FragmentBuilder::emit_conditional(const Instruction& instruction) {
 // Up to the point where the target is in r11. A landing expects nothing to be pending.
 void FragmentBuilder::begin_transfer(const Instruction& instruction) {
     if (!stepping_) {
-        Tally own{cache_.plan()};
-        own += instruction.weights;
         Tally before{cache_.plan()};
-        before -= own;
+        before -= moves_.adds_of(instruction);
         counters_.reclaim();
         counters_.settle(before);
     }
@@ -158,7 +175,9 @@ void FragmentBuilder::begin_transfer(const Instruction& instruction) {
     if (instruction.flow == Flow::near_return) {
         indirect_.pop_target(instruction.popped_bytes);
     } else {
+        out_.load_originals(instruction.registers_used);
         indirect_.load_target(instruction);
+        out_.load_own(instruction.registers_used);
     }
 }
 
@@ -166,7 +185,7 @@ void FragmentBuilder::end_transfer(const Instruction& instruction) {
     if (instruction.flow != Flow::near_return && !gates().empty()) {
         out_.mov(out_.slot(offsetof(Slots, last_target)), r11);
     }
-    out_.position().pending += instruction.weights;
+    out_.position().pending += moves_.adds_of(instruction);
     out_.mark(Stage::transferring);
     if (stepping_) {
         out_.exit_to_runtime(ExitReason::stepped);
@@ -190,19 +209,25 @@ void FragmentBuilder::emit_call(const Instruction& instruction) {
         if (!stepping_) counters_.reclaim();
         out_.end_copying();
     }
-    calls_[call_count_++] = {&instruction, out_.open_call(), out_.position()};
+    tails_[tail_count_++] = {&instruction, out_.open_call(), out_.position()};
     if (!stepping_) place_landing(instruction.next(), BlockKind::return_landing);
 }
 
-void FragmentBuilder::emit_call_body(const CallBody& body) {
-    const Instruction& call = *body.call;
+void FragmentBuilder::emit_tail(const Tail& tail) {
+    out_.aim(tail.displacement, out_.here());
+    out_.position() = tail.position;
+    if (tail.branch->is_call()) return emit_call_body(tail);
+    out_.mark();
+    leave_function(*tail.branch);
+}
+
+void FragmentBuilder::emit_call_body(const Tail& body) {
+    const Instruction& call = *body.branch;
     const bool is_indirect = call.flow == Flow::indirect_call;
-    out_.aim(body.displacement, out_.here());
     Position& position = out_.position();
-    position = body.position;
     if (is_indirect) {
         position.pc = call.next();
-        position.pending += call.weights;
+        position.pending += moves_.adds_of(call);
     }
     out_.mark(is_indirect ? Stage::calling : Stage::called);
 

@@ -1,5 +1,6 @@
 #include "translator/emit/counters.hpp"
 
+#include <bit>
 #include "translator/platform/processor.hpp"
 
 namespace tallis::translator {
@@ -89,6 +90,16 @@ void CounterEmitter::read_lane(unsigned lane, const Xbyak::Reg64& into) {
     out_.mov(into, out_.slot(offsetof(Slots, lanes) + sizeof(std::uint64_t) * lane));
 }
 
+void CounterEmitter::copy_lanes(unsigned lanes, const Xbyak::RegExp& place) {
+    const Plan& plan = out_.plan();
+    for (unsigned bank = 0, first = 0; first < lanes; ++bank, first += plan.bank_lanes()) {
+        const unsigned bits = 64 * std::clamp(std::bit_ceil(lanes - first), 2U, plan.bank_lanes());
+        const Xbyak::Xmm counters = vector(std::min(bank, plan.resident()), bits);
+        if (bank >= plan.resident()) load(counters, bank_slot(bank));
+        out_.vmovups(out_.ptr[place + first * sizeof(std::uint64_t)], counters);
+    }
+}
+
 void CounterEmitter::park(unsigned index) {
     if ((changed_ & bit(index)) == 0) return;
     const bool whole = (out_.position().lent_whole & bit(index)) != 0;
@@ -102,6 +113,7 @@ void CounterEmitter::park(unsigned index) {
 //
 // Only an instruction that itself uses the upper halves gets them loaded, so clean stays clean.
 void CounterEmitter::lend_to(const Instruction& instruction) {
+    out_.give_back(instruction.registers_used, instruction.registers_written);
     const std::uint8_t wanted = borrowed_among(instruction.vectors_used);
     const bool wide = instruction.vector_width == VectorWidth::wide;
     Position& position = out_.position();
@@ -143,6 +155,7 @@ void CounterEmitter::reclaim() {
         out_.mark();
     }
     changed_ = 0;
+    out_.take(out_.plan().taken_registers());
 }
 
 void CounterEmitter::store_all() {

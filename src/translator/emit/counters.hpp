@@ -15,11 +15,15 @@ public:
     // Without what is pending.
     void read_lane(unsigned lane, const Xbyak::Reg64& into);
 
+    // Writes the first `lanes` to memory, and maybe more.
+    void copy_lanes(unsigned lanes, const Xbyak::RegExp& place);
+
     // Before and after an instruction of the program's, which may name a borrowed register.
     void lend_to(const Instruction& instruction);
     void note_writes(const Instruction& instruction);
     [[nodiscard]] bool needs_lending(const Instruction& instruction) const {
-        return borrowed_among(instruction.vectors_used) != 0;
+        return borrowed_among(instruction.vectors_used) != 0 ||
+               (instruction.registers_used & out_.plan().taken_registers()) != 0;
     }
 
     // Brings the counters back into their registers, as every branch expects.

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "translator/emit/relocate.hpp"
-#include "translator/profile/profiler.hpp"
 
 namespace tallis::translator {
 
@@ -21,12 +20,13 @@ void FragmentBuilder::retire(Fragment& fragment) {
 }
 
 void FragmentBuilder::translate(Address pc, BlockKind kind) {
-    out_.begin_fragment();
+    stepping_ = kind == BlockKind::step;
+    out_.begin_fragment(!stepping_);
     guards_.begin_fragment();
     sequences_.begin_fragment();
     tracer_.begin_fragment();
-    label_count_ = call_count_ = 0;
-    stepping_ = kind == BlockKind::step;
+    moves_.begin_fragment(pc, stepping_);
+    label_count_ = tail_count_ = 0;
     if (stepping_) {
         run_.scan_one(pc, code_, cache_.plan());
     } else {
@@ -53,7 +53,7 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
     } else {
         emit_run(pc);
     }
-    for (const CallBody& body : std::span{calls_}.first(call_count_)) emit_call_body(body);
+    for (const Tail& tail : std::span{tails_}.first(tail_count_)) emit_tail(tail);
     guards_.emit_exits();
     sequences_.emit_exits();
     out_.commit_fragment(fragment_, std::span{labels_}.first(label_count_));
@@ -71,6 +71,7 @@ void FragmentBuilder::emit_run(Address start) {
     for (const Instruction& instruction : instructions) {
         next = instruction.next();
         fragment_.source.end = std::max(fragment_.source.end, next);
+        moves_.fall_into(instruction.address);
         if (run_.is_label(instruction)) {
             place_label(instruction.address, run_.is_loop_head(instruction));
         }
@@ -91,13 +92,15 @@ void FragmentBuilder::emit_run(Address start) {
         if (!emit_instruction(instruction)) return;
         if (traces) tracer_.after(instruction);
     }
-    if (!stepping_ || !instructions.back().is_call()) follow({next, Tally{cache_.plan()}});
+    if (stepping_ && instructions.back().is_call()) return;
+    moves_.fall_into(next);
+    follow({next, Tally{cache_.plan()}});
 }
 
 void FragmentBuilder::trace(const Instruction& instruction) {
     if (is_left_to_runtime(instruction)) return;
-    const std::span step = tracer_.before(instruction, run_, stepping_);
-    if (profiler_ != nullptr && !step.empty()) profiler_->add_stretch(step, run_.area());
+    tracer_.before(instruction, run_, stepping_);
+    moves_.depart(instruction);
 }
 
 bool FragmentBuilder::is_left_to_runtime(const Instruction& instruction) const {
@@ -116,7 +119,13 @@ bool FragmentBuilder::emit_instruction(const Instruction& instruction) {
     switch (instruction.flow) {
         case Flow::conditional:
         case Flow::counted_loop: emit_conditional(instruction); return true;
-        case Flow::jump: follow(edge_of(instruction)); return false;
+        case Flow::jump:
+            if (moves_.is_elsewhere(instruction.target)) {
+                leave_function(instruction);
+            } else {
+                follow(edge_of(instruction));
+            }
+            return false;
         case Flow::call:
         case Flow::indirect_call: emit_call(instruction); return true;
         case Flow::indirect_jump:
@@ -186,6 +195,7 @@ void FragmentBuilder::place_landing(Address pc, BlockKind kind) {
     labels_[label_count_++] = {&cache_.blocks().find_or_add(pc, kind, Tally{cache_.plan()}),
                                out_.here()};
     indirect_.landing(pc, kind);
+    moves_.land(pc);
 }
 
 //     call tallis_read    =>    (store the counters)

@@ -10,6 +10,7 @@
 #include "translator/emit/counters.hpp"
 #include "translator/emit/guards.hpp"
 #include "translator/emit/indirect.hpp"
+#include "translator/emit/move_emitter.hpp"
 #include "translator/emit/run.hpp"
 #include "translator/emit/sequence_emitter.hpp"
 #include "translator/emit/trace_emitter.hpp"
@@ -30,9 +31,9 @@ public:
     void retire(Fragment& fragment);
 
 private:
-    // The half of a call that is emitted at the end of the fragment.
-    struct CallBody {
-        const Instruction* call = nullptr;
+    // The half of a branch that is emitted at the end of the fragment.
+    struct Tail {
+        const Instruction* branch = nullptr;
         CodeOffset displacement{};
         Position position;
     };
@@ -59,12 +60,14 @@ private:
     void follow(const Edge& edge);
     void settle_before_comparison(const Instruction& comparison, const Instruction& branch);
     void emit_extra_round(const Instruction* head);
+    void leave_function(const Instruction& branch);
     void emit_conditional(const Instruction& instruction);
 
     void begin_transfer(const Instruction& instruction);
     void end_transfer(const Instruction& instruction);
     void emit_call(const Instruction& instruction);
-    void emit_call_body(const CallBody& body);
+    void emit_tail(const Tail& tail);
+    void emit_call_body(const Tail& body);
     bool emit_stub_in_place(const Edge& edge);
     void exit_to_runtime(ExitReason reason);
 
@@ -76,7 +79,8 @@ private:
     IndirectEmitter indirect_{out_, counters_};
     GuardEmitter guards_{out_};
     SequenceEmitter sequences_{out_, counters_};
-    TraceEmitter tracer_{out_, counters_, guards_};
+    TraceEmitter tracer_{out_, counters_, guards_, profiler_};
+    MoveEmitter moves_{out_, counters_, guards_, code_, profiler_};
 
     Run run_;
     Fragment fragment_;
@@ -84,8 +88,8 @@ private:
     bool has_sequences_ = false;
     std::array<BlockLabel, 2 * Run::longest + 2> labels_{};
     std::size_t label_count_ = 0;
-    std::array<CallBody, Run::longest> calls_;
-    std::size_t call_count_ = 0;
+    std::array<Tail, Run::longest> tails_;
+    std::size_t tail_count_ = 0;
 };
 
 }  // namespace tallis::translator

@@ -76,6 +76,23 @@ void GuardEmitter::require_fuel(std::span<const Instruction> instructions) {
     require_zero(ExitReason::out_of_fuel);
 }
 
+//     xchg  rcx, r11
+//     movsx ecx, ch                 the buffer ends where bit 15 is set
+//     movzx ecx, ch
+//     jrcxz room
+//     jmp   full
+//   room:
+//     mov   rcx, r11
+void GuardEmitter::require_room() {
+    out_.xchg(rcx, r11);
+    out_.mark(Stage::rcx_in_r11);
+    out_.movsx(ecx, ch);
+    out_.movzx(ecx, ch);
+    require_zero(ExitReason::trace_full);
+    out_.mov(rcx, r11);
+    out_.mark();
+}
+
 void GuardEmitter::require_zero(ExitReason reason) {
     fail_unless_rcx_is_zero();
     close(reason);

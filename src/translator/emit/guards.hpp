@@ -9,7 +9,7 @@
 
 namespace tallis::translator {
 
-// All of these leave the flags alone. All but require_zero need scratch spilled.
+// All of these leave the flags alone. The first two need scratch spilled.
 class GuardEmitter {
 public:
     explicit GuardEmitter(Assembler& assembler) : out_{assembler} {}
@@ -22,6 +22,8 @@ public:
     // No watched event will overflow within these instructions.
     void require_fuel(std::span<const Instruction> instructions);
 
+    // In the buffer whose cursor is in r11, which is lost.
+    void require_room();
     // Of rcx.
     void require_zero(ExitReason reason);
 
@@ -39,8 +41,8 @@ private:
     void close(ExitReason reason);
 
     Assembler& out_;
-    std::array<Failure, 3 * Run::longest> failures_;
-    std::array<CodeOffset, 5 * Run::longest> jumps_{};
+    std::array<Failure, 6 * Run::longest> failures_;
+    std::array<CodeOffset, 8 * Run::longest> jumps_{};
     std::size_t failure_count_ = 0;
     std::size_t jump_count_ = 0;
 };

@@ -147,7 +147,7 @@ CodeOffset IndirectEmitter::emit_search(BlockKind kind) {
 
 void IndirectEmitter::emit_routines() {
     CodeCache& cache = out_.cache();
-    out_.begin_fragment();
+    out_.begin_fragment(true);
     jump_search_ = emit_search(BlockKind::jump_landing);
     cache.landings(BlockKind::jump_landing).reset(cache.address(jump_search_));
     cache.landings(BlockKind::return_landing).reset(cache.address(out_.here()));
@@ -157,12 +157,15 @@ void IndirectEmitter::emit_routines() {
     resume_ = out_.here();
     Position& position = out_.position();
     position.lent = position.lent_whole = all_lent;
+    position.taken = 0;
     out_.mark(Stage::resuming);
     counters_.load_all();
     out_.mov(out_.slot(offsetof(Slots, saved_rcx)), rcx);
     out_.mov(out_.slot(offsetof(Slots, saved_r11)), r11);
+    if (out_.plan().traces()) out_.mov(out_.slot(offsetof(Slots, saved_r10)), r10);
     pop_target(0);
     position.lent = position.lent_whole = 0;
+    position.taken = out_.plan().taken_registers();
     out_.mark(Stage::transferring);
     return_to_landing();
     out_.commit_fragment({}, {});

@@ -21,13 +21,18 @@ void Plan::add(EventMask events) {
 
     // The cursors come first, as a register's two lowest lanes are the quickest to read.
     in_lanes_ = {};
-    if (!modelled.empty() || profile_ != ProfileDepth::none) {
+    const bool has_profile = profile_ != ProfileKind::none;
+    // A profile finds in the path where branches were taken.
+    const EventMask by_direction{Event::taken_branches, Event::not_taken_branches};
+    if (!modelled.empty() || (has_profile && !(events_ & by_direction).empty()))
         give_lanes({Event::path_bytes});
-        if (models_.accesses()) give_lanes({Event::access_bytes});
-        give_lanes({Event::unfinished});
-    }
+    if (models_.accesses()) give_lanes({Event::access_bytes});
+    if (profile_ == ProfileKind::calls) give_lanes({Event::move_bytes});
     if (modelled.contains(modelled_cycles)) give_lanes({Event::ticks});
     give_lanes(events_ & exact_events);
+    move_lanes_ = lanes_;
+    if (!modelled.empty() || has_profile) give_lanes({Event::unfinished});
+    if ((events_ & exact_events).empty()) move_lanes_ = lanes_;
 }
 
 }  // namespace tallis::translator

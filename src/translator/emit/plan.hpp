@@ -27,7 +27,9 @@ public:
     static constexpr unsigned most_counts = most_lanes + 32;
     static_assert(most_lanes + models::measures.size() <= most_counts);
 
-    explicit Plan(Scheme scheme, ProfileDepth profile = ProfileDepth::none)
+    static_assert(static_cast<unsigned>(Event::ticks) < most_lanes);
+
+    explicit Plan(Scheme scheme, ProfileKind profile = ProfileKind::none)
         : scheme_{scheme}, profile_{profile} {}
 
     // An exact event stays for the life of the process. The modelled ones replace those before,
@@ -45,11 +47,12 @@ public:
     [[nodiscard]] bool has_lane(Event event) const { return in_lanes_.contains(event); }
     [[nodiscard]] unsigned lane_of(Event event) const { return lane_of_[event]; }
 
-    [[nodiscard]] bool traces() const { return has_lane(Event::path_bytes); }
+    [[nodiscard]] bool traces() const { return has_lane(Event::unfinished); }
+    [[nodiscard]] bool writes_path() const { return has_lane(Event::path_bytes); }
+    [[nodiscard]] bool writes_moves() const { return has_lane(Event::move_bytes); }
     [[nodiscard]] models::Needs models() const { return models_; }
-    [[nodiscard]] ProfileDepth profile() const { return profile_; }
-    // For a call graph, the stack pointer follows each step's index.
-    [[nodiscard]] int step_bytes() const { return profile_ == ProfileDepth::calls ? 8 : 4; }
+    [[nodiscard]] ProfileKind profile() const { return profile_; }
+    [[nodiscard]] unsigned move_lanes() const { return move_lanes_; }  // those that a move records
 
     // Calls `add(lane, amount)` for the event's own lane, and for that of what it costs.
     template <typename Add>
@@ -73,6 +76,19 @@ public:
         return (scheme_ == Scheme::avx512 ? 31 : 15) - index;
     }
 
+    // Code that writes a trace keeps r11 for itself, and r10 for accesses or a profile. To restore
+    // them after each use would put a store and a load in the way of whatever the program does with
+    // them.
+    [[nodiscard]] std::uint16_t taken_registers() const {
+        return static_cast<std::uint16_t>(
+            (traces() ? bit_of(Register::r11) : 0) |
+            (models_.accesses() || profile_ != ProfileKind::none ? bit_of(Register::r10) : 0));
+    }
+
+    [[nodiscard]] bool keeps_runs_in_r10() const {
+        return profile_ != ProfileKind::none && !models_.accesses();
+    }
+
     [[nodiscard]] DecodeNeeds decode_needs() const {
         return {.events = in_lanes_, .low_vectors = scheme_ == Scheme::avx};
     }
@@ -81,13 +97,14 @@ private:
     void give_lanes(EventMask events);
 
     Scheme scheme_;
-    ProfileDepth profile_;
+    ProfileKind profile_;
     EventMask events_;
     EventMask watched_;
     EventMask in_lanes_;
     EventMask ever_in_lanes_;
     models::Needs models_;
     unsigned lanes_ = 0;
+    unsigned move_lanes_ = 0;
     PerEvent<std::uint8_t> lane_of_;
 };
 

@@ -29,6 +29,11 @@ bool needs_runtime(const Instruction& instruction, const Plan& plan) {
         case Flow::identify:
         case Flow::in_place:
         case Flow::unknown: return true;
+        // No path shows whether a branch to the next instruction was taken.
+        case Flow::conditional:
+        case Flow::counted_loop:
+            return instruction.target == instruction.next() && plan.writes_path() &&
+                   plan.profile() != ProfileKind::none;
         case Flow::repeated:
             return !(plan.events() & EventMask{Event::load_bytes, Event::store_bytes}).empty();
         default: return false;
@@ -36,9 +41,11 @@ bool needs_runtime(const Instruction& instruction, const Plan& plan) {
 }
 
 // A call is a label so that it is translated only once: its return address can have one landing.
-void Run::note_labels(const Instruction& instruction) {
+// In a path each label begins a step, so there are as few as can be.
+void Run::note_labels(const Instruction& instruction, const Plan& plan) {
     if (instruction.is_call()) labels_.set(offset_of(instruction.address));
-    if (instruction.is_conditional()) labels_.set(offset_of(instruction.next()));
+    if (instruction.is_conditional() && !plan.writes_path())
+        labels_.set(offset_of(instruction.next()));
     if (instruction.is_conditional() || instruction.flow == Flow::jump) {
         const std::size_t target = offset_of(instruction.target);
         if (target >= most_bytes) return;
@@ -64,7 +71,7 @@ void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
     std::size_t repeat_start = longest;
     for (;; ++size_) {
         const Instruction& last = instructions_[size_ - 1];
-        note_labels(last);
+        note_labels(last, plan);
         if (repeat_start == longest && is_label(last)) {
             const Block* block = cache.blocks().find(last.address, BlockKind::direct);
             if (block != nullptr && block->code != CodeOffset{}) repeat_start = size_ - 1;
@@ -79,7 +86,8 @@ void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
         if (!falls_through(last, plan) || size_ == longest) return;
         // What arms a restartable sequence is recognised only within one run.
         if (size_ == longest - 1 && last.loads_address_into == Register::none) return;
-        if (size_ >= usual_length && labels_[offset_of(last.next())]) return;
+        if (size_ >= usual_length && (last.is_conditional() || labels_[offset_of(last.next())]))
+            return;
         code.read(last.next(), area_, needs, instructions_[size_]);
         if (instructions_[size_].flow == Flow::unknown) return;
     }

@@ -41,7 +41,7 @@ private:
     [[nodiscard]] std::size_t offset_of(Address address) const {
         return address - instructions_.front().address;
     }
-    void note_labels(const Instruction& instruction);
+    void note_labels(const Instruction& instruction, const Plan& plan);
 
     std::array<Instruction, longest> instructions_;
     std::size_t size_ = 0;

@@ -8,7 +8,9 @@ using namespace Xbyak::util;  // NOLINT(google-build-using-namespace): the regis
 
 void SequenceEmitter::note_pointer(const PlainOperand& place) {
     out_.spill_scratch();
+    out_.load_originals(bit_of(place.base) | bit_of(place.index));
     out_.lea(r11, ptr[expression_of(place)]);
+    out_.load_own(bit_of(place.base) | bit_of(place.index));
     if (place.uses_fs) {
         constexpr std::array<std::uint8_t, 5> rdfsbase_rcx{0xf3, 0x48, 0x0f, 0xae,
                                                            0xc1};  // not in Xbyak

@@ -81,6 +81,8 @@ struct alignas(64) Slots {
     std::uint64_t saved_parts = 0;
     Address last_target{};  // of an indirect jump or call, where there are gates
 
+    std::uint64_t saved_r10 = 0;
+    Address runs{};  // how often the thread has entered each block of a profile
     std::uint64_t negated_path_start = 0;  // of the trace
 
     // The word that the running restartable sequence was armed through, or else a zero.

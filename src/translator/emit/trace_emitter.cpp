@@ -13,6 +13,8 @@ using models::Stretch;
 
 namespace {
 
+constexpr int step_bytes = sizeof(std::uint32_t);
+
 Ending ending_of(const Instruction& instruction) {
     switch (instruction.flow) {
         case Flow::conditional:
@@ -26,26 +28,33 @@ Ending ending_of(const Instruction& instruction) {
     }
 }
 
-std::span<const Instruction> step_from(const Instruction& first, const Run& run, const Plan& plan) {
+bool fits_in_step(const Instruction* first, const Instruction* last) {
+    unsigned words = 0;
+    for (const Instruction& instruction : std::span{first, last + 1})
+        words += instruction.access_words;
+    return last - first < Stretch::most_instructions &&
+           last->next() - first->address <= Stretch::most_bytes &&
+           words <= Tracer::most_words_in_step;
+}
+
+// Up to the next branch or label, as far as one step can hold.
+std::span<const Instruction> block_from(const Instruction& first, const Run& run,
+                                        const Plan& plan) {
     const Instruction* const run_end = &run.instructions().back() + 1;
     const Instruction* end = &first + 1;
-    for (unsigned words = first.access_words;
-         end != run_end && ending_of(end[-1]) == Ending::none && !run.is_label(*end) &&
-         !needs_runtime(*end, plan) && end->is_counted &&
-         end - &first < Stretch::most_instructions &&
-         end->next() - first.address <= Stretch::most_bytes &&
-         (words += end->access_words) <= Tracer::most_words_in_step;) {
+    while (end != run_end && ending_of(end[-1]) == Ending::none && !run.is_label(*end) &&
+           !needs_runtime(*end, plan) && end->is_counted && fits_in_step(&first, end)) {
         ++end;
     }
     return {&first, end};
 }
 
 // A path with no check on it runs forwards within one small window of the code, so it is short.
-bool needs_check(std::span<const Instruction> step) {
-    const Instruction& last = step.back();
+bool needs_check(std::span<const Instruction> block) {
+    const Instruction& last = block.back();
     const auto stays = [&](Address next) {
-        return next > last.address &&
-               align_down(next, Tracer::window) == align_down(step.front().address, Tracer::window);
+        return next > last.address && align_down(next, Tracer::window) ==
+                                          align_down(block.front().address, Tracer::window);
     };
     switch (ending_of(last)) {
         case Ending::none: return !stays(last.next());
@@ -56,39 +65,57 @@ bool needs_check(std::span<const Instruction> step) {
     }
 }
 
-Xbyak::RegExp at_cursor(int offset) {
-    return rcx + static_cast<std::size_t>(offset);
-}
-
 }  // namespace
 
-std::span<const Instruction> TraceEmitter::before(const Instruction& instruction, const Run& run,
-                                                  bool is_alone) {
-    if (!instruction.is_counted) return {};
-    const bool opens = step_end_ == nullptr || &instruction == step_end_;
-    std::span<const Instruction> step;
-    if (opens) {
-        step = step_from(instruction, run, out_.plan());
-        step_begin_ = written_until_ = step.data();
-        step_end_ = step.data() + step.size();
-    }
-    AccessBatch batch;
-    if (&instruction >= written_until_ && (opens || instruction.access_words != 0))
-        written_until_ = batch.gather({&instruction, step_end_}, step_begin_);
-    if (!batch.accesses().empty()) {
+void TraceEmitter::before(const Instruction& instruction, const Run& run, bool is_alone) {
+    if (!instruction.is_counted) return;
+    if (block_end_ == nullptr || &instruction >= block_end_) open_block(instruction, run, is_alone);
+    if (&instruction >= written_until_ && instruction.access_words != 0) {
+        AccessBatch batch;
+        written_until_ = batch.gather({&instruction, block_end_}, step_begin_);
         // A gather's indexes must be in their register.
         if (batch.index_bits() != 0) counters_.lend_to(instruction);
-        out_.spill_scratch();
-        if (opens) open_step(step, is_alone);
         write_accesses(batch);
         if (instruction.flow != Flow::repeated) commit_accesses();
-        out_.restore_scratch();
-    } else if (opens) {
-        out_.spill_base(Register::rcx);
-        open_step(step, is_alone);
-        out_.restore_base();
     }
-    return step;
+    if ((instruction.registers_used & bit_of(Register::r10)) != 0) has_access_cursor_ = false;
+}
+
+void TraceEmitter::open_block(const Instruction& first, const Run& run, bool is_alone) {
+    const Plan& plan = out_.plan();
+    const std::span block = block_from(first, run, plan);
+    const bool goes_on = profiler_ == nullptr && &first == block_end_ &&
+                         block_end_[-1].flow == Flow::conditional && !run.is_label(first) &&
+                         fits_in_step(step_begin_, &block.back());
+    if (!goes_on) step_begin_ = &first;
+    written_until_ = &first;
+    block_end_ = &block.back() + 1;
+    has_access_cursor_ = false;
+    out_.end_copying();
+    out_.take(plan.taken_registers());
+
+    Position& position = out_.position();
+    const bool checks = plan.writes_path() && !is_alone && needs_check(block);
+    if (plan.writes_path()) write_step(goes_on);
+    if (checks && !goes_on) guards_.require_room();
+    if (profiler_ != nullptr) {
+        position.block = profiler_->add_block(block, run.area());
+        count_run(position.block);
+    }
+    if (plan.writes_path() && !goes_on)
+        position.pending[plan.lane_of(Event::path_bytes)] += step_bytes;
+    position.pending[plan.lane_of(Event::unfinished)] += static_cast<int>(block.size());
+    out_.mark();
+    if (checks && goes_on) guards_.require_room();
+}
+
+// An `inc` would change the flags.
+void TraceEmitter::count_run(std::uint32_t block) {
+    if (!out_.plan().keeps_runs_in_r10()) out_.mov(r10, out_.slot(offsetof(Slots, runs)));
+    const Xbyak::Address runs = ptr[r10 + block * sizeof(std::uint64_t)];
+    out_.mov(r11, runs);
+    out_.lea(r11, ptr[r11 + 1]);
+    out_.mov(runs, r11);
 }
 
 // A rep may fault or be interrupted with any number of rounds to go, so it counts only once done.
@@ -105,88 +132,83 @@ void TraceEmitter::commit_accesses() {
     out_.mark(position.stage == Stage::copied ? Stage::settled : position.stage);
 }
 
-//     vmovq rcx, (path cursor)
-//     mov   dword [rcx + pending], index
-//     movsx ecx, ch                 the buffer ends where bit 15 is set
-//     movzx ecx, ch
-//     jrcxz room
-//     jmp   full
-void TraceEmitter::open_step(std::span<const Instruction> step, bool is_alone) {
-    const Plan& plan = out_.plan();
-    const Stretch stretch{
-        .start = value_of(step.front().address),
-        .size = static_cast<std::uint8_t>(step.back().next() - step.front().address),
-        .last_size = step.back().length,
-        .instructions = static_cast<std::uint8_t>(step.size()),
-        .ending = ending_of(step.back())};
+//     vmovq r11, (path cursor)
+//     mov   dword [r11 + pending], index
+//
+// Past a branch that is not taken, the step goes on: a longer stretch takes the place of its last.
+// A profile needs each block apart.
+void TraceEmitter::write_step(bool goes_on) {
+    const Instruction& last = block_end_[-1];
     Pool<Stretch>& stretches = out_.cache().stretches();
     const std::uint32_t index = stretches.size();
-    stretches.append(stretch);
-
-    Tally& pending = out_.position().pending;
-    const unsigned lane = plan.lane_of(Event::path_bytes);
-    counters_.read_lane(lane, rcx);
-    out_.mov(dword[at_cursor(pending[lane])], index);
-    if (plan.profile() == ProfileDepth::calls) out_.mov(dword[at_cursor(pending[lane] + 4)], esp);
-    if (!is_alone && needs_check(step)) {
-        out_.movsx(ecx, ch);
-        out_.movzx(ecx, ch);
-        guards_.require_zero(ExitReason::trace_full);
-    }
-    pending[lane] += plan.step_bytes();
-    pending[plan.lane_of(Event::unfinished)] += stretch.instructions;
-    out_.mark(out_.position().stage);
+    stretches.append({.start = value_of(step_begin_->address),
+                      .size = static_cast<std::uint8_t>(last.next() - step_begin_->address),
+                      .last_size = last.length,
+                      .instructions = static_cast<std::uint8_t>(block_end_ - step_begin_),
+                      .words = goes_on ? stretches[index - 1].words : std::uint8_t{0},
+                      .ending = ending_of(last)});
+    const unsigned lane = out_.plan().lane_of(Event::path_bytes);
+    counters_.read_lane(lane, r11);
+    out_.mov(dword[at(r11, out_.position().pending[lane] - (goes_on ? step_bytes : 0))], index);
 }
 
 void TraceEmitter::write_accesses(const AccessBatch& batch) {
     const unsigned lane = out_.plan().lane_of(Event::access_bytes);
     const auto next_word = [&] { return out_.position().pending[lane] + 8 * uncommitted_words_; };
-    counters_.read_lane(lane, rcx);
-    r11_is_changed_ = false;
+    out_.end_copying();
+    out_.take(out_.plan().taken_registers());
     for (const Access& access : batch.accesses()) {
         write_access(access, next_word());
         ++uncommitted_words_;
     }
     if (batch.index_bits() == 0) return;
-    out_.vmovups(ptr[at_cursor(next_word())],
+    out_.vmovups(ptr[at(r10, next_word())],
                  vector_named(batch.index_register(), batch.index_bits()));
     uncommitted_words_ += int{models::access::index_words};
 }
 
-//     add eax, [rbx + 8]    =>    lea r11, [rbx + 8]
-//                                 mov [rcx + pending], r11
-//                                 mov word [rcx + pending + 6], (size and kind)
-void TraceEmitter::write_access(const Access& access, int offset) {
+// Returns the register that holds it.
+Xbyak::Reg64 TraceEmitter::find_address(const Access& access) {
     const PlainOperand& place = access.place;
-    const std::uint64_t tag =
-        models::access::word(0, access.size, access.is_store, access.instruction);
-    if (access.is_constant() && !place.uses_fs) {
-        out_.mov(r11, (access.constant & models::access::address_mask) | tag);
-        out_.mov(ptr[at_cursor(offset)], r11);
-        r11_is_changed_ = true;
-        return;
+    const unsigned ours = access.registers() & out_.plan().taken_registers();
+    if (place.base != Register::none && place.index == Register::none && place.displacement == 0 &&
+        ours == 0 && !place.uses_fs && !access.is_32_bit) {
+        return named(place.base);
     }
-
-    const bool needs_rcx = (access.registers() & bit_of(Register::rcx)) != 0;
-    if (needs_rcx) out_.mov(rcx, out_.slot(offsetof(Slots, saved_rcx)));
-    if ((access.registers() & bit_of(Register::r11)) != 0 && std::exchange(r11_is_changed_, false))
-        out_.mov(r11, out_.slot(offsetof(Slots, saved_r11)));
-    const bool is_in_register = place.index == Register::none && place.displacement == 0 &&
-                                !needs_rcx && !place.uses_fs && !access.is_32_bit;
+    out_.load_originals(ours);
     if (access.is_constant()) {
         out_.mov(r11, access.constant);
-    } else if (!is_in_register) {
+    } else {
         out_.lea(r11.changeBit(access.is_32_bit ? 32 : 64), ptr[expression_of(place)]);
     }
     if (place.uses_fs) {
-        out_.mov(rcx, out_.slot(offsetof(Slots, context.fs)));
-        out_.lea(r11, ptr[r11 + rcx]);
+        out_.mov(r10, out_.slot(offsetof(Slots, context.fs)));
+        out_.lea(r11, ptr[r11 + r10]);
     }
-    r11_is_changed_ = r11_is_changed_ || !is_in_register;
-    if (needs_rcx || place.uses_fs)
-        counters_.read_lane(out_.plan().lane_of(Event::access_bytes), rcx);
-    out_.mov(ptr[at_cursor(offset)], is_in_register ? named(place.base) : r11);
-    out_.mov(word[at_cursor(offset + 6)], tag >> models::access::size_shift);
+    if (place.uses_fs || (ours & bit_of(Register::r10)) != 0) has_access_cursor_ = false;
+    return r11;
+}
+
+//     add eax, [rbx + 8]    =>    lea r11, [rbx + 8]
+//                                 mov [r10 + pending], r11
+//                                 mov byte [r10 + pending + 6], (size and kind)
+void TraceEmitter::write_access(const Access& access, int offset) {
+    const std::uint64_t tag =
+        models::access::word(0, access.size, access.is_store, access.instruction);
+    const bool is_known = access.is_constant() && !access.place.uses_fs;
+    if (is_known) out_.mov(r11, (access.constant & models::access::address_mask) | tag);
+    const Xbyak::Reg64 address = is_known ? r11 : find_address(access);
+    if (!std::exchange(has_access_cursor_, true))
+        counters_.read_lane(out_.plan().lane_of(Event::access_bytes), r10);
+    out_.mov(ptr[at(r10, offset)], address);
+    if (is_known) return;
+    // Only a profile asks which instruction it was.
+    const std::uint64_t top = tag >> models::access::tag_shift;
+    if (out_.plan().profile() == ProfileKind::none) {
+        out_.mov(byte[at(r10, offset + 6)], static_cast<std::uint8_t>(top));
+    } else {
+        out_.mov(word[at(r10, offset + 6)], top);
+    }
 }
 
 void TraceEmitter::require_empty() {
@@ -194,7 +216,7 @@ void TraceEmitter::require_empty() {
     out_.spill_scratch();
     counters_.read_lane(lane, rcx);
     out_.mov(r11, out_.slot(offsetof(Slots, negated_path_start)));
-    out_.lea(rcx, ptr[at_cursor(out_.position().pending[lane]) + r11]);
+    out_.lea(rcx, ptr[at(rcx, out_.position().pending[lane]) + r11]);
     guards_.require_zero(ExitReason::trace_full);
     out_.restore_scratch();
 }

@@ -1,4 +1,4 @@
-// Emits the code that writes a thread's trace, for the models and for a profile.
+// Emits the code that writes a thread's path and accesses, and counts a profile's blocks.
 #pragma once
 
 #include <span>
@@ -11,27 +11,29 @@
 
 namespace tallis::translator {
 
+class Profiler;
+
 // The trace's cursors are lanes, so they cost no more adds than counting does, and are as exact
 // wherever a signal comes. What lies beyond a cursor may be written early, and means nothing yet.
 class TraceEmitter {
 public:
-    TraceEmitter(Assembler& assembler, CounterEmitter& counters, GuardEmitter& guards)
-        : out_{assembler}, counters_{counters}, guards_{guards} {}
+    TraceEmitter(Assembler& assembler, CounterEmitter& counters, GuardEmitter& guards,
+                 Profiler* profiler)
+        : out_{assembler}, counters_{counters}, guards_{guards}, profiler_{profiler} {}
 
-    void begin_fragment() { step_end_ = nullptr; }
-
-    // Before each instruction of `run` that is copied. Returns the step that begins with it, if
-    // any.
-    std::span<const Instruction> before(const Instruction& instruction, const Run& run,
-                                        bool is_alone);
-
+    void begin_fragment() { block_end_ = nullptr; }
+    // Before each instruction of `run` that is copied.
+    void before(const Instruction& instruction, const Run& run, bool is_alone);
     void after(const Instruction& instruction);
 
     // Leaves the cache unless the trace is empty.
     void require_empty();
 
 private:
-    void open_step(std::span<const Instruction> step, bool is_alone);
+    void open_block(const Instruction& first, const Run& run, bool is_alone);
+    void write_step(bool goes_on);
+    void count_run(std::uint32_t block);
+    Xbyak::Reg64 find_address(const Access& access);
     void write_accesses(const AccessBatch& batch);
     void write_access(const Access& access, int offset);
     void commit_accesses();
@@ -39,11 +41,12 @@ private:
     Assembler& out_;
     CounterEmitter& counters_;
     GuardEmitter& guards_;
+    Profiler* profiler_;
     const Instruction* step_begin_ = nullptr;
-    const Instruction* step_end_ = nullptr;
+    const Instruction* block_end_ = nullptr;
     const Instruction* written_until_ = nullptr;
     int uncommitted_words_ = 0;
-    bool r11_is_changed_ = false;
+    bool has_access_cursor_ = false;  // in r10
 };
 
 }  // namespace tallis::translator

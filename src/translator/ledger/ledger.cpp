@@ -91,7 +91,7 @@ bool Ledger::is_reachable() const {
 
 void Ledger::hand_to(unsigned user) const {
     hand_shared_to(identifier_, user);
-    if (options_.profile != ProfileDepth::none) hand_shared_to(profile_store, user);
+    if (options_.profile != ProfileKind::none) hand_shared_to(profile_store, user);
 }
 
 std::span<Record> Ledger::records() {

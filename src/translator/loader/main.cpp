@@ -58,7 +58,7 @@ Problem create_process(const Handover& handover) {
     const Settings settings = handover.ledger->settings();
     if (!processor().supported || !settings.is_valid()) return Problem::bad_setting;
     ProfileStore* store = nullptr;
-    if (handover.ledger->options().profile != ProfileDepth::none) {
+    if (handover.ledger->options().profile != ProfileKind::none) {
         store = ProfileStore::attach(handover.ledger->profile_store);
         if (store == nullptr) return Problem::no_shared_memory;
     }

@@ -1,66 +1,86 @@
 #include "translator/profile/profiler.hpp"
 
 #include <algorithm>
-#include <array>
-
-#include "translator/decode/decoder.hpp"
-#include "translator/profile/reader.hpp"
 
 namespace tallis::translator {
 
 using models::Stretch;
 using models::Trace;
 
-Profiler::Profiler(ProfileStore& store, std::size_t most_stretches)
-    : store_{store},
-      events_{store.events()},
-      follows_calls_{store.depth() == ProfileDepth::calls},
-      notes_{most_stretches},
-      weights_{follows_calls_ ? most_stretches * store.columns() : 1} {
-    for (const Event event : events_) counts_taken_ = counts_taken_ || weight_of_taking(event) != 0;
+namespace {
+
+// What gives the first column. What only the models find has no lane, and `unfinished` is 0 at
+// every move.
+Event first_lane_event(EventMask events) {
+    if (!(events & exact_events).empty()) return *events.begin();
+    return events.contains(modelled_cycles) ? Event::ticks : Event::unfinished;
 }
 
+}  // namespace
+
+Profiler::Profiler(ProfileStore& store, const Plan& plan, std::size_t most_stretches)
+    : store_{store},
+      plan_{plan},
+      events_{store.events()},
+      first_event_{first_lane_event(events_)},
+      follows_calls_{store.depth() == ProfileKind::calls},
+      blocks_{most_stretches},
+      departures_{follows_calls_ ? most_stretches : 1},
+      // The lanes also hold three cursors and `unfinished`.
+      pending_{departures_.capacity() * (store.columns() + 4)} {}
+
 bool Profiler::is_mapped() const {
-    return origins_.is_mapped() && notes_.is_mapped() && weights_.is_mapped();
+    return origins_.is_mapped() && blocks_.is_mapped() && departures_.is_mapped() &&
+           pending_.is_mapped();
+}
+
+bool Profiler::is_nearly_full() const {
+    constexpr std::size_t more_than_a_fragment_has = 1024;
+    return follows_calls_ && departures_.room() < more_than_a_fragment_has;
 }
 
 void Profiler::clear() {
     origins_.clear();
-    notes_.resize(0);
-    weights_.resize(0);
+    blocks_.resize(0);
+    departures_.resize(0);
+    pending_.resize(0);
 }
 
-StepNote Profiler::note_for(std::span<const Instruction> instructions, const CodeArea& area) {
+std::uint32_t Profiler::block_for(std::span<const Instruction> instructions, const CodeArea& area) {
     std::array<std::uint8_t, Stretch::most_bytes> code;
     std::uint8_t* end = code.data();
     for (const Instruction& instruction : instructions)
         end = std::ranges::copy(instruction.code(), end).out;
     const Origin origin = origins_[area.origin];
-    const Address start = instructions.front().address;
-    StepNote note{store_.add_block(origin.file, origin.offset_of(start), {code.data(), end},
-                                   instructions.size())};
-    if (!follows_calls_) return note;
-
-    const Address function = origin.functions.function_around(start);
-    const Flow flow = instructions.back().flow;
-    note.function_and_traits =
-        (function == Address{} ? 0
-                               : store_.add_block(origin.file, origin.offset_of(function), {}, 0)) |
-        (function == start ? StepNote::opens : 0) |
-        (instructions.back().is_call() ? StepNote::calls : 0) |
-        (flow == Flow::near_return ? StepNote::returns : 0) |
-        (flow == Flow::indirect_jump ? StepNote::leaps : 0);
-    return note;
+    return store_.add_block(origin.file, origin.offset_of(instructions.front().address),
+                            {code.data(), end}, instructions.size());
 }
 
-void Profiler::add_stretch(std::span<const Instruction> instructions, const CodeArea& area) {
-    notes_.append(note_for(instructions, area));
-    if (!follows_calls_) return;
-    for (const Event event : events_) {
-        std::int64_t sum = 0;
-        for (const Instruction& instruction : instructions) sum += weight_of(instruction, event);
-        weights_.append(static_cast<std::int32_t>(sum));
-    }
+std::uint32_t Profiler::add_block(std::span<const Instruction> instructions, const CodeArea& area) {
+    const std::uint32_t block = block_for(instructions, area);
+    if (plan_.writes_path()) blocks_.append(block);
+    return block;
+}
+
+std::uint32_t Profiler::add_departure(Departure departure, std::span<const std::int32_t> pending) {
+    departure.first_pending = pending[plan_.lane_of(first_event_)];
+    for (const std::int32_t amount : pending.first(plan_.move_lanes())) pending_.append(amount);
+    departures_.append(departure);
+    return departures_.size() - 1;
+}
+
+AddressRange Profiler::function_around(Address address, const CodeArea& area) {
+    return origins_[area.origin].functions.extent_around(address).range;
+}
+
+PlaceNote Profiler::note_at(Address address, const CodeArea& area) {
+    const Origin origin = origins_[area.origin];
+    const auto name = [&](Address place) {
+        return store_.add_block(origin.file, origin.offset_of(place), {}, 0);
+    };
+    const auto [range, is_function] = origin.functions.extent_around(address);
+    return {name(address),
+            is_function ? name(range.begin) | (range.begin == address ? PlaceNote::opens : 0) : 0};
 }
 
 bool Profiler::prepare(ThreadProfile& thread, std::size_t record) {
@@ -68,14 +88,8 @@ bool Profiler::prepare(ThreadProfile& thread, std::size_t record) {
     const auto sheet =
         static_cast<std::uint32_t>(std::min<std::size_t>(record, store_.sheet_count()));
     if (thread.sheet == sheet) return true;
-    if (follows_calls_) {
-        if (!thread.frames.is_mapped())
-            thread.frames = Mapping{models::Core::most_steps * sizeof(std::uint32_t)};
-        if (!thread.frames.is_mapped() || sheet == store_.sheet_count() ||
-            !thread.calls.use_sheet(store_, sheet)) {
-            return false;
-        }
-    }
+    if (follows_calls_ && (sheet == store_.sheet_count() || !thread.calls.use_sheet(store_, sheet)))
+        return false;
     thread.sheet = sheet;
     return true;
 }
@@ -83,15 +97,14 @@ bool Profiler::prepare(ThreadProfile& thread, std::size_t record) {
 void Profiler::add_run(ThreadProfile& thread, const Instruction& instruction, const CodeArea& area,
                        Address stack, std::int64_t times) {
     if (instruction.length == 0) return;
-    const StepNote note = note_for({&instruction, 1}, area);
-    store_.runs(*thread.sheet)[note.block] += static_cast<std::uint64_t>(times);
+    const std::uint32_t block = block_for({&instruction, 1}, area);
+    store_.runs(*thread.sheet)[block] += static_cast<std::uint64_t>(times);
     if (!follows_calls_) return;
     CallStack& calls = thread.calls;
-    const auto low_stack = static_cast<std::uint32_t>(stack);
-    if (times > 0 && !CallStack::stays(calls.top(), calls.latest, note, low_stack))
-        calls.move_to(calls.latest, note, low_stack);
-    calls.latest = times > 0 ? note : StepNote{note.block, note.function()};
-    std::uint64_t* count = store_.counts_of(calls.top().frame);
+    if (times > 0)
+        calls.move_to(note_at(instruction.address, area), static_cast<std::uint32_t>(stack));
+    calls.latest = {block, times > 0 ? PlaceNote::traits_of(instruction) : 0};
+    std::uint64_t* count = store_.counts_of(calls.frame());
     for (const Event event : events_)
         *count++ += static_cast<std::uint64_t>(times * weight_of(instruction, event));
 }
@@ -100,131 +113,109 @@ void Profiler::add_extra(ThreadProfile& thread, const Instruction& instruction,
                          const CodeArea& area, Event event, std::int64_t amount) {
     if (!events_.contains(event)) return;
     const unsigned column = store_.column_of(event);
-    const std::uint32_t block = note_for({&instruction, 1}, area).block;
+    const std::uint32_t block = block_for({&instruction, 1}, area);
     store_.extra(store_.blocks()[block], 0, column) += static_cast<std::uint64_t>(amount);
     if (follows_calls_)
-        store_.counts_of(thread.calls.top().frame)[column] += static_cast<std::uint64_t>(amount);
+        store_.counts_of(thread.calls.frame())[column] += static_cast<std::uint64_t>(amount);
 }
 
-// One event is the usual case, and its sum stays in a register.
-template <unsigned fixed_columns>
-void Profiler::follow_calls(ThreadProfile& thread, const Trace& trace) const {
-    const unsigned columns = fixed_columns != 0 ? fixed_columns : store_.columns();
-    const StepNote* const notes = notes_.begin();
-    const std::int32_t* const weights = weights_.begin();
-    std::uint64_t* const runs = store_.runs(*thread.sheet);
-    auto* frames = thread.frames.data<std::uint32_t>();
-    CallStack& calls = thread.calls;
-    CallStack::Level top = calls.top();
-    StepNote before = calls.latest;
-    std::array<std::uint64_t, fixed_columns != 0 ? fixed_columns : event_count> sums{};
-    const auto settle = [&] {
-        std::uint64_t* counts = store_.counts_of(top.frame);
-        for (unsigned column = 0; column < columns; ++column)
-            counts[column] += std::exchange(sums[column], 0);
-    };
-
-    for (const std::uint32_t *step = trace.path, *end = step + 2 * trace.steps; step != end;
-         step += 2) {
-        const std::size_t index = step[0];
-        const StepNote note = notes[index];
-        ++runs[note.block];
-        if (!CallStack::stays(top, before, note, step[1])) {
-            settle();
-            calls.move_to(before, note, step[1]);
-            top = calls.top();
-        }
-        before = note;
-        *frames++ = top.frame;
-        for (unsigned column = 0; column < columns; ++column)
-            sums[column] += static_cast<std::uint64_t>(weights[index * columns + column]);
-    }
-    settle();
-    calls.latest = before;
+void Profiler::take_back(std::uint32_t block, std::uint64_t unfinished) const {
+    if (block == 0 || unfinished == 0) return;
+    const ProfileStore::Block& left = store_.blocks()[block];
+    ++store_.extra(left, static_cast<unsigned>(left.instructions - unfinished), store_.columns());
 }
 
-void Profiler::add_at(const ThreadProfile& thread, const Trace& trace, std::size_t step,
-                      unsigned instruction, unsigned column, std::int64_t amount) const {
-    const ProfileStore::Block& block = store_.blocks()[notes_[trace.index(step)].block];
-    store_.extra(block, instruction, column) += static_cast<std::uint64_t>(amount);
-    if (follows_calls_ && column < store_.columns()) {
-        store_.counts_of(thread.frames.data<std::uint32_t>()[step])[column] +=
-            static_cast<std::uint64_t>(amount);
-    }
+std::atomic<std::uint64_t>& Profiler::extra_at(const Trace& trace, std::size_t step,
+                                               unsigned instruction, unsigned column) const {
+    return store_.extra(store_.blocks()[blocks_[trace.path[step]]], instruction, column);
 }
 
-void Profiler::add_taken_branches(const ThreadProfile& thread, const Trace& trace) const {
+void Profiler::add_taken_branches(const Trace& trace, bool took_last) const {
     for (const Event event : events_) {
-        const std::int64_t amount = weight_of_taking(event);
+        const auto amount = static_cast<std::uint64_t>(weight_of_taking(event));
         const unsigned column = store_.column_of(event);
         for (std::size_t step = 0; amount != 0 && step < trace.steps; ++step) {
             const bool is_last = step + 1 == trace.steps;
-            const Stretch& stretch = is_last ? trace.last : trace.table[trace.index(step)];
-            if (stretch.ending != models::Ending::conditional) continue;
-            const std::uint64_t next =
-                is_last ? trace.next : trace.table[trace.index(step + 1)].start;
-            if (next != stretch.end())
-                add_at(thread, trace, step, stretch.instructions - 1U, column, amount);
+            const Stretch& stretch = is_last ? trace.last : trace.stretch(step);
+            const std::uint64_t next = is_last ? trace.next : trace.stretch(step + 1).start;
+            if (stretch.ending == models::Ending::conditional &&
+                (took_last || next != stretch.end()))
+                extra_at(trace, step, stretch.instructions - 1U, column) += amount;
         }
     }
 }
 
-void Profiler::take_back_unfinished(ThreadProfile& thread, const Trace& trace) const {
-    const std::size_t step = trace.steps - 1;
-    if (trace.last.instructions == trace.table[trace.index(step)].instructions) return;
-    add_at(thread, trace, step, trace.last.instructions, store_.columns(), 1);
-    if (!follows_calls_) return;
-
-    StepNote& note = thread.calls.latest;
-    note.function_and_traits = note.function();
-    for_each_instruction(
-        store_, store_.blocks()[note.block], [&](unsigned index, const Instruction& instruction) {
-            if (index < trace.last.instructions) return;
-            std::uint64_t* count = store_.counts_of(thread.calls.top().frame);
-            for (const Event event : events_)
-                *count++ -= static_cast<std::uint64_t>(weight_of(instruction, event));
-        });
+std::optional<unsigned> Profiler::lane_of(Event event) const {
+    if (event == modelled_cycles) event = Event::ticks;
+    return plan_.has_lane(event) ? std::optional{plan_.lane_of(event)} : std::nullopt;
 }
 
-void Profiler::add_trace(ThreadProfile& thread, const Trace& trace) const {
-    if (!follows_calls_) {
-        const StepNote* const notes = notes_.begin();
-        std::uint64_t* const runs = store_.runs(*thread.sheet);
-#pragma GCC unroll 4
-        for (const std::uint32_t index : std::span{trace.path, trace.steps})
-            ++runs[notes[index].block];
-    } else if (store_.columns() == 1) {
-        follow_calls<1>(thread, trace);
-    } else {
-        follow_calls<0>(thread, trace);
-    }
-    if (counts_taken_) add_taken_branches(thread, trace);
-    take_back_unfinished(thread, trace);
+std::uint64_t Profiler::count_at(const Move& move, unsigned lane) const {
+    return move.lane(lane) + static_cast<std::uint64_t>(
+                                 pending_[std::size_t{move.departure} * plan_.move_lanes() + lane]);
 }
 
-void Profiler::Witness::found(models::Finding finding, unsigned amount, Place place,
-                              std::size_t index) {
-    const auto stretch_at = [&](std::size_t step) -> const Stretch& {
-        return trace_.table[trace_.index(step)];
-    };
-    std::size_t step = index;
-    unsigned instruction = 0;
-    if (place == Place::word) {
-        if (index < words_before_step_) step_ = words_before_step_ = 0;
-        while (index >= words_before_step_ + stretch_at(step_).words && step_ + 1 < trace_.steps)
-            words_before_step_ += stretch_at(step_++).words;
-        step = step_;
-        instruction =
-            static_cast<unsigned>(trace_.words[index] >> models::access::instruction_shift);
-    } else if (place != Place::start) {
-        instruction = stretch_at(step).instructions - 1U;
+// One event is the usual case, and is shared out while the moves are followed.
+void Profiler::follow_calls(ThreadProfile& thread, const Moves& moves, Lanes lanes) const {
+    const unsigned first = plan_.lane_of(first_event_);
+    std::uint64_t count =
+        thread.calls.follow(moves, departures_.begin(), first, thread.lanes_at_entry[first]);
+    for (const Event event : events_) {
+        const std::optional lane = lane_of(event);
+        if (!lane) continue;
+        const unsigned column = store_.column_of(event);
+        if (column != 0) count = thread.lanes_at_entry[*lane];
+        for (std::size_t offset = 0; column != 0 && offset != moves.bytes; offset += moves.stride) {
+            const Move& move = moves.at(offset);
+            const std::uint64_t reached = count_at(move, *lane);
+            store_.counts_of(move.frame_before())[column] +=
+                reached - std::exchange(count, reached);
+        }
+        store_.counts_of(thread.calls.frame())[column] += lanes[*lane] - count;
     }
-    instruction = std::min(instruction, stretch_at(step).instructions - 1U);
+}
 
+std::size_t Profiler::Witness::step_of_word(std::size_t index) {
+    if (index < words_before_step_) step_ = words_before_step_ = 0;
+    while (index >= words_before_step_ + trace_.stretch(step_).words && step_ + 1 < trace_.steps)
+        words_before_step_ += trace_.stretch(step_++).words;
+    return step_;
+}
+
+// A move has the path's cursor among its lanes.
+std::uint32_t Profiler::Witness::frame_at(std::size_t step) const {
+    const unsigned lane = profiler_.plan_.lane_of(Event::path_bytes);
+    std::size_t earlier = 0;
+    for (std::size_t later = moves_.bytes / moves_.stride; earlier != later;) {
+        const std::size_t middle = (earlier + later) / 2;
+        if (Address{profiler_.count_at(moves_.at(middle * moves_.stride), lane)} >
+            address_of(trace_.path + step)) {
+            later = middle;
+        } else {
+            earlier = middle + 1;
+        }
+    }
+    const std::size_t offset = earlier * moves_.stride;
+    return offset == moves_.bytes ? thread_.calls.frame() : moves_.at(offset).frame_before();
+}
+
+void Profiler::Witness::found(models::Finding finding, unsigned amount, const Where& where) {
+    std::size_t step = where.place == Place::word ? step_of_word(where.index) : where.index;
+    const std::uint64_t branch_end = trace_.stretch(step).end() - where.bytes_back;
+    while (step != 0 && trace_.stretch(step).start >= branch_end) --step;
+    unsigned instruction = where.place == Place::start ? 0 : trace_.stretch(step).instructions - 1U;
+    if (where.place == Place::word) {
+        instruction = std::min(
+            instruction,
+            static_cast<unsigned>(trace_.words[where.index] >> models::access::instruction_shift));
+    }
     unsigned column = (profiler_.events_ & exact_events).size();
     for (const Event event : profiler_.events_& modelled_events) {
-        if ((measure_of(event).sum & models::any_of(finding)) != 0)
-            profiler_.add_at(thread_, trace_, step, instruction, column, amount);
+        if ((measure_of(event).sum & models::any_of(finding)) != 0) {
+            profiler_.extra_at(trace_, step, instruction, column) += amount;
+            if (profiler_.follows_calls_)
+                profiler_.store_.counts_of(frame_at(step))[column] += amount;
+        }
         ++column;
     }
 }

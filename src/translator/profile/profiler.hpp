@@ -1,35 +1,48 @@
 // Turns the traces of one process's threads into counts in the job's store.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
 
 #include "models/core.hpp"
 #include "translator/cache/code_areas.hpp"
+#include "translator/emit/plan.hpp"
 #include "translator/profile/call_stack.hpp"
 #include "translator/profile/origins.hpp"
 #include "translator/profile/store.hpp"
 
 namespace tallis::translator {
 
+using Lanes = std::span<const std::uint64_t>;
+
 struct ThreadProfile {
     std::optional<std::uint32_t> sheet;
     CallStack calls;
-    Mapping frames;  // the frame of each step of the trace in hand
+    std::array<std::uint64_t, Plan::most_lanes> lanes_at_entry;  // into the cache
 };
 
+// Translated code counts the runs of each block itself. This adds all else.
 class Profiler {
 public:
-    Profiler(ProfileStore& store, std::size_t most_stretches);
+    Profiler(ProfileStore& store, const Plan& plan, std::size_t most_stretches);
 
     [[nodiscard]] bool is_mapped() const;
+    [[nodiscard]] bool is_nearly_full() const;
     Origins& origins() { return origins_; }
     [[nodiscard]] const ProfileStore& store() const { return store_; }
 
-    // These need the translator's lock. Each of the cache's stretches is added, in order.
+    // These need the translator's lock. With a path, each of the cache's stretches is added as a
+    // block, in order.
     void clear();
-    void add_stretch(std::span<const Instruction> instructions, const CodeArea& area);
+    std::uint32_t add_block(std::span<const Instruction> instructions, const CodeArea& area);
+    // `pending` is what the counters lack once the branch has run.
+    std::uint32_t add_departure(Departure departure, std::span<const std::int32_t> pending);
+    PlaceNote note_at(Address address, const CodeArea& area);
+    // Or the code between two functions.
+    AddressRange function_around(Address address, const CodeArea& area);
+
     // Makes a thread count on the sheet of its record. False if there is no memory.
     [[nodiscard]] bool prepare(ThreadProfile& thread, std::size_t record);
     // For an instruction that the runtime has run, or with -1 taken back, and for what one adds
@@ -39,42 +52,50 @@ public:
     void add_extra(ThreadProfile& thread, const Instruction& instruction, const CodeArea& area,
                    Event event, std::int64_t amount);
 
-    // Must come before the models see the trace.
-    void add_trace(ThreadProfile& thread, const models::Trace& trace) const;
+    // These are for a thread that has just left the cache, and come before the models.
+    void take_back(std::uint32_t block, std::uint64_t unfinished) const;
+    void add_taken_branches(const models::Trace& trace, bool took_last) const;
+    void follow_calls(ThreadProfile& thread, const Moves& moves, Lanes lanes) const;
 
     // Puts what the models find at its place.
     // NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): this check overlooks `final`
     class Witness final : public models::Witness {
     public:
-        Witness(const Profiler& profiler, const ThreadProfile& thread, const models::Trace& trace)
-            : profiler_{profiler}, thread_{thread}, trace_{trace} {}
-        void found(models::Finding finding, unsigned amount, Place place,
-                   std::size_t index) override;
+        Witness(const Profiler& profiler, const ThreadProfile& thread, const models::Trace& trace,
+                const Moves& moves)
+            : profiler_{profiler}, thread_{thread}, trace_{trace}, moves_{moves} {}
+
+        void found(models::Finding finding, unsigned amount, const Where& where) override;
 
     private:
+        std::size_t step_of_word(std::size_t index);
+        [[nodiscard]] std::uint32_t frame_at(std::size_t step) const;
+
         const Profiler& profiler_;
         const ThreadProfile& thread_;
         const models::Trace& trace_;
+        const Moves& moves_;
         std::size_t step_ = 0;
         std::size_t words_before_step_ = 0;
     };
 
 private:
-    StepNote note_for(std::span<const Instruction> instructions, const CodeArea& area);
-    template <unsigned fixed_columns>
-    void follow_calls(ThreadProfile& thread, const models::Trace& trace) const;
-    void add_taken_branches(const ThreadProfile& thread, const models::Trace& trace) const;
-    void take_back_unfinished(ThreadProfile& thread, const models::Trace& trace) const;
-    void add_at(const ThreadProfile& thread, const models::Trace& trace, std::size_t step,
-                unsigned instruction, unsigned column, std::int64_t amount) const;
+    std::uint32_t block_for(std::span<const Instruction> instructions, const CodeArea& area);
+    // Nothing for an event that the models alone find.
+    [[nodiscard]] std::optional<unsigned> lane_of(Event event) const;
+    [[nodiscard]] std::uint64_t count_at(const Move& move, unsigned lane) const;
+    [[nodiscard]] std::atomic<std::uint64_t>& extra_at(const models::Trace& trace, std::size_t step,
+                                                       unsigned instruction, unsigned column) const;
 
     ProfileStore& store_;
+    const Plan& plan_;
     EventMask events_;
+    Event first_event_;
     bool follows_calls_;
-    bool counts_taken_ = false;
     Origins origins_{store_};
-    Pool<StepNote> notes_;
-    Pool<std::int32_t> weights_;  // for a call graph: a column for each event, for each stretch
+    Pool<std::uint32_t> blocks_;  // of each stretch
+    Pool<Departure> departures_;
+    Pool<std::int32_t> pending_;  // in each lane, for each departure
 };
 
 }  // namespace tallis::translator

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "models/prices.hpp"
+#include "translator/decode/shape_cache.hpp"
 
 namespace tallis::translator {
 namespace {
@@ -16,6 +18,8 @@ class Reader {
 public:
     Reader(const ProfileStore& store, std::span<const Event> order) : store_{store}, order_{order} {
         for (const Event event : order) columns_.push_back(store.column_of(event));
+        if (!decoder_->is_mapped()) throw std::bad_alloc{};
+        decoder_->clear();
         profile.events = order.size();
         for (const ProfileStore::File& file : store.files()) {
             profile.files.push_back(
@@ -33,6 +37,8 @@ public:
 
     void add_frames() {
         std::vector<std::uint32_t> numbers(store_.frame_count(), core::CallFrame::no_parent);
+        profile.frames.reserve(numbers.size());
+        profile.frame_counts.reserve(numbers.size() * columns_.size());
         for (std::uint32_t number = 1; number < numbers.size(); ++number) {
             const ProfileStore::Frame& frame = store_.frame(number);
             if (frame.counted_in == 0) continue;
@@ -59,7 +65,13 @@ private:
 
     void add_places_of(const Block& block, std::uint64_t runs) {
         std::vector<std::uint64_t>& counts = profile.place_counts;
-        for_each_instruction(store_, block, [&](unsigned index, const Instruction& instruction) {
+        // Whatever follows the block in the store only saves the decoder from a short read.
+        const std::span code{store_.code_of(block).data(), block.size + sizeof(Instruction::bytes)};
+        Instruction instruction;
+        for (unsigned index = 0, done = 0; index < block.instructions && done < block.size;
+             ++index) {
+            decoder_->decode(Address{block.offset + done}, code.subspan(done), needs_, instruction);
+            done += instruction.length;
             runs -= store_.extra(block, index, store_.columns());
             bool any = false;
             for (std::size_t event = 0; event < order_.size(); ++event) {
@@ -73,13 +85,17 @@ private:
             } else {
                 counts.resize(counts.size() - order_.size());
             }
-        });
+        }
     }
 
     const ProfileStore& store_;
     std::span<const Event> order_;
     std::span<const Block> blocks_ = store_.blocks();
     std::vector<unsigned> columns_;
+    std::unique_ptr<ShapeCache> decoder_ = std::make_unique<ShapeCache>();
+    DecodeNeeds needs_{.events = store_.events() | (store_.events().contains(modelled_cycles)
+                                                        ? EventMask{Event::ticks}
+                                                        : EventMask{})};
 };
 
 // Each fraction of a cycle is carried to the next item, and each thread has dropped its last one.
@@ -100,7 +116,7 @@ core::Profile read_profile(const ProfileStore& store, std::span<const Event> ord
                            std::size_t sheets, const Counts& totals) {
     Reader reader{store, order};
     reader.add_places(sheets);
-    if (store.depth() == ProfileDepth::calls) reader.add_frames();
+    if (store.depth() == ProfileKind::calls) reader.add_frames();
     core::Profile& profile = reader.profile;
     for (std::size_t event = 0; event < order.size(); ++event) {
         if (order[event] != modelled_cycles) continue;

@@ -29,7 +29,7 @@ std::uint32_t hash_of(std::uint32_t file, std::uint64_t offset) {
 
 }  // namespace
 
-ProfileStore::ProfileStore(EventMask events, ProfileDepth depth, std::uint32_t sheets)
+ProfileStore::ProfileStore(EventMask events, ProfileKind depth, std::uint32_t sheets)
     : events_{events}, depth_{depth}, columns_{events.size()}, sheets_{sheets}, size_{page_size} {
     const auto place = [&](std::uint64_t bytes) {
         return std::exchange(size_, value_of(align_up(Address{size_ + bytes}, page_size)));
@@ -39,13 +39,13 @@ ProfileStore::ProfileStore(EventMask events, ProfileDepth depth, std::uint32_t s
     slots_at_ = place(slot_count * sizeof(std::uint32_t));
     bytes_at_ = place(most_bytes + page_size);
     extras_at_ = place((most_instructions + page_size) * sizeof(std::uint64_t) * (columns_ + 1));
-    frames_at_ = place((depth == ProfileDepth::calls ? most_frames : 1) * frame_size());
+    frames_at_ = place((depth == ProfileKind::calls ? most_frames : 1) * frame_size());
     sheets_at_ = place((sheets + 1) * sizeof(Sheet));
     runs_at_ = place((sheets + 1ULL) * most_blocks * sizeof(std::uint64_t));
 }
 
 // Nearly all of it is never touched. A system that limits address space gets fewer sheets.
-ProfileStore* ProfileStore::create(EventMask events, ProfileDepth depth) {
+ProfileStore* ProfileStore::create(EventMask events, ProfileKind depth) {
     for (std::uint32_t sheets = most_sheets; sheets != 0; sheets /= 4) {
         const auto [identifier, memory] = create_shared(ProfileStore{events, depth, sheets}.size_);
         if (memory == nullptr) continue;

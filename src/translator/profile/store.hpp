@@ -23,7 +23,7 @@ public:
         std::array<char, 4088> path;
     };
 
-    // Instructions that run one after another. One with none names a function.
+    // Instructions that run one after another. One with none names an address.
     struct Block {
         std::uint64_t offset;
         std::uint32_t file;
@@ -52,13 +52,13 @@ public:
         std::uint32_t next_frame;  // frames are taken in chunks
     };
 
-    static ProfileStore* create(EventMask events, ProfileDepth depth);
+    static ProfileStore* create(EventMask events, ProfileKind depth);
     static ProfileStore* attach(int identifier);
     void detach();
 
     [[nodiscard]] int identifier() const { return identifier_; }
     [[nodiscard]] EventMask events() const { return events_; }
-    [[nodiscard]] ProfileDepth depth() const { return depth_; }
+    [[nodiscard]] ProfileKind depth() const { return depth_; }
     [[nodiscard]] unsigned columns() const { return columns_; }  // one for each event, in order
     [[nodiscard]] unsigned column_of(Event event) const;
 
@@ -91,7 +91,7 @@ public:
                                                     unsigned column) const;
 
 private:
-    ProfileStore(EventMask events, ProfileDepth depth, std::uint32_t sheets);
+    ProfileStore(EventMask events, ProfileKind depth, std::uint32_t sheets);
 
     [[nodiscard]] Address part(std::uint64_t offset) const { return address_of(this) + offset; }
     [[nodiscard]] std::uint64_t frame_size() const { return sizeof(Frame) + 8ULL * columns_; }
@@ -99,7 +99,7 @@ private:
 
     int identifier_ = 0;
     EventMask events_;
-    ProfileDepth depth_;
+    ProfileKind depth_;
     unsigned columns_;
     std::uint32_t sheets_;
     std::uint64_t files_at_ = 0;

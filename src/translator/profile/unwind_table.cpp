@@ -106,14 +106,17 @@ void UnwindTable::make(AddressRange descriptions, Pool<Line>& room) {
     lines_ = {first, room.end()};
 }
 
-Address UnwindTable::function_around(Address address) const {
+UnwindTable::Extent UnwindTable::extent_around(Address address) const {
     const auto after = std::ranges::upper_bound(lines_, static_cast<std::int64_t>(address - base_),
                                                 {}, &Line::start);
-    if (after == lines_.begin()) return {};
+    const Address next =
+        after == lines_.end() ? Address{UINT64_MAX} : base_ + widened(after->start);
+    if (after == lines_.begin()) return {{{}, next}};
     const Address start = base_ + widened(after[-1].start);
     const Address place = base_ + widened(after[-1].description);
-    const bool knows_size = start_of(place) == start;
-    return knows_size && address - start >= description_at(place).size ? Address{} : start;
+    const Address end =
+        start_of(place) == start ? std::min(next, start + description_at(place).size) : next;
+    return address < end ? Extent{{start, end}, true} : Extent{{end, next}};
 }
 
 }  // namespace tallis::translator

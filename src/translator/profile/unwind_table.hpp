@@ -20,8 +20,11 @@ public:
     // A static program has the descriptions but no table, so one is made in `room`.
     static UnwindTable of(Address file_start, std::string_view path, Pool<Line>& room);
 
-    // Zero for code that has no entry.
-    [[nodiscard]] Address function_around(Address address) const;
+    struct Extent {
+        AddressRange range;
+        bool is_function = false;  // or else the gap between two
+    };
+    [[nodiscard]] Extent extent_around(Address address) const;
 
     bool operator==(const UnwindTable& other) const {
         return base_ == other.base_ && lines_.size() == other.lines_.size();

@@ -55,7 +55,8 @@ Problem Measurement::prepare() {
     if (const Problem problem = start_translator(); problem != Problem::none) return problem;
     const Thread* thread = own_thread();
     if (thread == nullptr) return Problem::out_of_memory;
-    if (thread->watch_count + overflowing_.size() > thread->watches.size()) {
+    if (!overflowing_.empty() &&
+        thread->watch_count + overflowing_.size() > thread->watches.size()) {
         return Problem::too_many_measurements;
     }
     if (!std::exchange(is_prepared_, true) && !(events_ & modelled_events).empty()) {

@@ -152,6 +152,7 @@ ExitReason run_in_cache(Thread& thread, BlockKind kind) {
     const Block* block = nullptr;
     CodeOffset entry{};
     for (;;) {
+        if (plan.writes_moves() && thread.attention == 0) begin_moves(thread);
         mark_in_cache(thread);
         if (thread.attention != 0 || lacks_events()) {
             mark_out_of_cache(thread);
@@ -182,7 +183,7 @@ ExitReason run_in_cache(Thread& thread, BlockKind kind) {
     } else {
         const Position position = cache.position_at(exit.site());
         recover(thread, plan, position);
-        if (plan.traces()) end_trace(thread, thread.context.pc);
+        if (plan.traces()) end_trace(thread, thread.context.pc, position);
         if (position.stage >= Stage::transferring && !is_canonical(thread.context.pc)) {
             faulting_branch =
                 cache.position_at(CodeOffset{thread.last_branch & last_branch::site}).pc;

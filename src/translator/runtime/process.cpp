@@ -27,13 +27,13 @@ Process::Process(const Settings& settings, bool is_launched, Address cache_hint,
                  ProfileStore* store)
     : settings_{settings},
       is_launched_{is_launched},
-      plan_{settings.scheme, store != nullptr ? store->depth() : ProfileDepth::none},
+      plan_{settings.scheme, store != nullptr ? store->depth() : ProfileKind::none},
       actions_{is_launched},
       code_{is_launched},
       cache_{plan_, settings.cache_capacity, cache_hint} {
     if (store == nullptr) return;
     code_.areas().note_origins_in(
-        profiler_.emplace(*store, cache_.stretches().capacity()).origins());
+        profiler_.emplace(*store, plan_, cache_.stretches().capacity()).origins());
 }
 
 Problem Process::create(const Settings& settings, bool is_launched, Address cache_hint,
@@ -74,10 +74,15 @@ void Process::count_also(EventMask events, EventMask watched) {
     flush();
 }
 
+bool Process::is_nearly_full() {
+    return cache_.is_nearly_full() || code_.areas().is_nearly_full() ||
+           (profiler_ && profiler_->is_nearly_full());
+}
+
 void Process::translate(Address pc, BlockKind kind) {
     const Block* block = cache_.blocks().find(pc, kind);
     if (block != nullptr && block->code != CodeOffset{}) return;
-    if (cache_.is_nearly_full() || code_.areas().is_nearly_full()) flush();
+    if (is_nearly_full()) flush();
     const Changing changing{is_changing_cache_};
     builder_->translate(pc, kind);
 }
@@ -89,7 +94,7 @@ void Process::forget_code(AddressRange range) {
     bool holding = false;
     for (Fragment& fragment : cache_.fragments()) {
         if (fragment.retired || !fragment.source.overlaps(range)) continue;
-        if (cache_.is_nearly_full() || code_.areas().is_nearly_full()) {
+        if (is_nearly_full()) {
             flush();
             return;
         }

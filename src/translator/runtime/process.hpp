@@ -73,6 +73,8 @@ private:
 
     Process(const Settings& settings, bool is_launched, Address cache_hint, ProfileStore* store);
 
+    [[nodiscard]] bool is_nearly_full();
+
     static inline Process* instance = nullptr;
 
     Settings settings_;

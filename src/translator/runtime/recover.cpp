@@ -17,8 +17,10 @@ void recover_general_registers(Thread& thread, const Position& position) {
     context.pc = position.pc;
     switch (position.stage) {
         case Stage::settled:
+        case Stage::branched:
         case Stage::copied: return;
         case Stage::base_spilled: context[position.base] = thread.saved_base; return;
+        case Stage::rcx_in_r11: context[Register::rcx] = context[Register::r11]; return;
         case Stage::called: context[Register::rsp] += 8; return;
         case Stage::resuming:
             context.pc = *pointer_to<Address>(context.stack());
@@ -65,6 +67,9 @@ void recover_vectors(Thread& thread, const Plan& plan, const Position& position)
 }  // namespace
 
 void borrow_registers(Thread& thread, const Plan& plan, const Tally& pending) {
+    thread.saved_r10 = thread.context[Register::r10];
+    thread.saved_r11 = thread.context[Register::r11];
+    if (plan.keeps_runs_in_r10()) thread.context[Register::r10] = value_of(thread.runs);
     for (unsigned lane = 0; lane < pending.size(); ++lane) {
         thread.lanes[lane] -= static_cast<std::uint64_t>(pending[lane]);
     }
@@ -79,6 +84,10 @@ void borrow_registers(Thread& thread, const Plan& plan, const Tally& pending) {
 
 void recover(Thread& thread, const Plan& plan, const Position& position) {
     recover_general_registers(thread, position);
+    if ((position.taken & bit_of(Register::r10)) != 0)
+        thread.context[Register::r10] = thread.saved_r10;
+    if ((position.taken & bit_of(Register::r11)) != 0)
+        thread.context[Register::r11] = thread.saved_r11;
     recover_vectors(thread, plan, position);
     for (unsigned lane = 0; lane < position.pending.size(); ++lane) {
         thread.lanes[lane] += static_cast<std::uint64_t>(position.pending[lane]);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "models/core.hpp"
+#include "translator/cache/position.hpp"
 #include "translator/platform/mapping.hpp"
 #include "translator/profile/profiler.hpp"
 
@@ -19,6 +20,7 @@ struct Tracer {
 
     Mapping memory;
     Address path_end{};  // where a check fails; the steps before the next check lie beyond
+    Address moves{};
     Address accesses{};
     std::optional<models::Core> core;
     ThreadProfile profile;
@@ -27,8 +29,11 @@ struct Tracer {
 // For the present plan, with the translator's lock. False if there is no memory.
 [[nodiscard]] bool prepare_trace(Thread& thread);
 
+// For a call graph, before the thread enters the cache.
+void begin_moves(Thread& thread);
 // Reads and empties the trace of a thread that is marked in the cache, and goes on at `next`.
-void end_trace(Thread& thread, Address next);
+// A profile needs to know where it `left`.
+void end_trace(Thread& thread, Address next, const Position& left = {});
 
 // Empties the trace, and makes room for no more than about this many steps.
 void restart_trace(Thread& thread, std::uint64_t steps = UINT64_MAX);
