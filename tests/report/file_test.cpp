@@ -7,6 +7,7 @@
 
 #include "cli/timeline.hpp"
 #include "core/text.hpp"
+#include "report/aligned.hpp"
 #include "report/compare/comparison.hpp"
 #include "report/file/journal.hpp"
 #include "report/file/json.hpp"
@@ -72,6 +73,14 @@ RC_GTEST_PROP(ResultFile, CutAnywhereIsCalledTruncated, ()) {
                 testing::ThrowsMessage<Error>(testing::HasSubstr("is truncated")));
 }
 
+TEST(ResultFile, HostileJsonIsRefused) {
+    const std::string head = R"({"format":"tallis-result","version":1,"tallis":)";
+    for (const std::string& rest :
+         {std::string(1'000'000, '['), std::string{"1e-99999999999}"}, std::string{"\"\xF0\x9F"},
+          std::string{"\"\\ud83d"}, std::string{"\"\"}\0", 4}})
+        EXPECT_THROW(from_json(head + rest, ""), Error);
+}
+
 RC_GTEST_PROP(Journal, WithAnyByteChangedIsRefusedOrShown, (char byte)) {
     static const std::string whole = [] {
         Journal journal{testing::TempDir()};
@@ -109,6 +118,11 @@ TEST(ShortName, DropsArgumentsAndKeepsOperators) {
     EXPECT_EQ(short_name("f<a<b>>::operator<<(c<d>&) const", 31), "f<...>::operator<<(...) const");
     EXPECT_EQ(short_name("(anonymous namespace)::g()", 1), "(anonymous namespace)::g()");
     EXPECT_EQ(short_name("a > b <c>", 1), "a > b <c>");
+}
+
+TEST(Aligned, CountsCharactersAndNotBytes) {
+    const std::vector<Cells> rows{{"größe", "1"}, {"size", "2"}};
+    EXPECT_EQ(aligned(rows, "lr"), "größe  1\nsize   2\n");
 }
 
 TEST(Timeline, ScalesEachIntervalByItsOwnShare) {

@@ -33,6 +33,10 @@ bool is_of_whole_machine(const Event& event, const Recording& job) {
            (event.of_machine || !job.subject.empty());
 }
 
+void require_room(std::int64_t sum, std::int64_t more) {
+    add_checked(sum, more);
+}
+
 std::optional<std::int64_t> if_whole(bool is_whole, std::int64_t value) {
     return is_whole ? std::optional{value} : std::nullopt;
 }
@@ -56,8 +60,9 @@ void Merger::add_rank_note(const std::string& note) {
 }
 
 // Ranks that share a host all see the same count of an event of that machine.
-bool Merger::is_counted_already(const Event& event) const {
-    return shares_place_ && is_of_whole_machine(event, job_);
+bool Merger::adds_to_sum(const Event& event) const {
+    return event.state != State::unsupported &&
+           !(shares_place_ && is_of_whole_machine(event, job_));
 }
 
 void Merger::add_setting(const Recording& rank) {
@@ -127,8 +132,7 @@ void Merger::add_totals(const Recording& rank) {
     for (std::size_t index = 0; index < rank.events.size(); ++index) {
         const Event& event = rank.events[index];
         ranks_.totals[index].push_back(if_whole(event.state == State::counted, event.totals[0]));
-        if (event.state != State::unsupported && !is_counted_already(event))
-            add_checked(job_.events[index].totals[0], event.totals[0]);
+        if (adds_to_sum(event)) add_checked(job_.events[index].totals[0], event.totals[0]);
     }
 
     if (rank.runs.empty()) return void(ranks_.elapsed_ns.emplace_back());
@@ -141,6 +145,43 @@ void Merger::add_totals(const Recording& rank) {
     all.exit_status = std::max(all.exit_status, run.exit_status);
     all.signal = std::max(all.signal, run.signal);
     for (const std::string& ending : notes_on(run)) add_rank_note(ending);
+}
+
+Index Merger::row_of(const Region& region) {
+    std::vector<Region>& rows = job_.regions->rows;
+    const auto [found, is_new] =
+        region_rows_.try_emplace({region.parent, region.name}, next_index(rows));
+    if (is_new) {
+        const Counts zeros(region.inclusive.size());
+        const std::vector<ByRank> empty(zeros.size());
+        rows.push_back({.parent = region.parent,
+                        .name = region.name,
+                        .inclusive = zeros,
+                        .exclusive = zeros,
+                        .minimum = zeros,
+                        .maximum = zeros,
+                        .threads = 0});
+        ranks_.regions.push_back({{}, empty, empty});
+    }
+    return found->second;
+}
+
+void Merger::add_to_row(Index row, Region region, const std::vector<Event>& events) {
+    Region& sum = at(job_.regions->rows, row);
+    RegionByRank& shares = at(ranks_.regions, row);
+    shares.places.push_back(next_index(ranks_.numbers) - 1);
+    for (std::size_t event = 0; event < events.size(); ++event) {
+        const bool is_whole = events[event].state == State::counted && !region.incomplete;
+        shares.inclusive[event].push_back(if_whole(is_whole, region.inclusive[event]));
+        shares.exclusive[event].push_back(if_whole(is_whole, region.exclusive[event]));
+        if (!adds_to_sum(events[event])) region.inclusive[event] = region.exclusive[event] = 0;
+        require_room(sum.inclusive[event], region.inclusive[event]);
+        require_room(sum.exclusive[event], region.exclusive[event]);
+    }
+    for (const auto member : {&Region::calls, &Region::unfinished, &Region::threads})
+        require_room(sum.*member, region.*member);
+    add_region(sum, region);
+    if (region.unfinished != 0) add_rank_note(unfinished_note(region));
 }
 
 void Merger::add_regions(const Recording& rank) {
@@ -157,42 +198,12 @@ void Merger::add_regions(const Recording& rank) {
 
     Counts wholes(events.size());
     std::vector<Index> rows;
-    for (Region& region : sum_regions(*rank.regions).rows) {
+    RegionSums own = sum_regions(*rank.regions);
+    for (Region& region : own.rows) {
         if (region.parent != none) region.parent = at(rows, region.parent);
-        const auto [found, is_new] =
-            region_rows_.try_emplace({region.parent, region.name}, next_index(all.rows));
-        rows.push_back(found->second);
-        if (is_new) {
-            const Counts zeros(events.size());
-            all.rows.push_back({.parent = region.parent,
-                                .name = region.name,
-                                .inclusive = zeros,
-                                .exclusive = zeros,
-                                .minimum = zeros,
-                                .maximum = zeros,
-                                .threads = 0});
-            ranks_.regions.push_back(
-                {{}, std::vector<ByRank>(events.size()), std::vector<ByRank>(events.size())});
-        }
-        Region& sum = at(all.rows, found->second);
-        RegionByRank& shares = at(ranks_.regions, found->second);
-        shares.places.push_back(next_index(ranks_.numbers) - 1);
         add_counts(wholes, region.exclusive);
-        for (std::size_t event = 0; event < events.size(); ++event) {
-            const bool is_whole = events[event].state == State::counted && !region.incomplete;
-            shares.inclusive[event].push_back(if_whole(is_whole, region.inclusive[event]));
-            shares.exclusive[event].push_back(if_whole(is_whole, region.exclusive[event]));
-            if (events[event].state == State::unsupported || is_counted_already(events[event]))
-                region.inclusive[event] = region.exclusive[event] = 0;
-            add_checked(sum.inclusive[event], std::exchange(region.inclusive[event], 0));
-            add_checked(sum.exclusive[event], std::exchange(region.exclusive[event], 0));
-        }
-        for (const auto member : {&Region::calls, &Region::unfinished, &Region::threads}) {
-            std::int64_t trial = sum.*member;
-            add_checked(trial, region.*member);
-        }
-        add_region(sum, region);
-        if (region.unfinished != 0) add_rank_note(unfinished_note(region));
+        rows.push_back(row_of(region));
+        add_to_row(rows.back(), std::move(region), events);
     }
     ranks_.in_regions.resize(events.size());
     for (std::size_t event = 0; event < events.size(); ++event) {
@@ -236,8 +247,7 @@ void Merger::write_notes() {
     if (const auto lacking = ranks_.size - std::ssize(ranks_.numbers); lacking > 0) {
         job_.notes.push_back(
             fmt::format("{} {} missing, so the sums lack {}. Fix: copy in any file that is on "
-                        "another host, or "
-                        "see in the job's output why a rank died.",
+                        "another host, or see in the job's output why a rank died.",
                         (lacking == 1 ? "rank " : "ranks ") + missing_ranks(ranks_),
                         lacking == 1 ? "is" : "are", lacking == 1 ? "it" : "them"));
     }

@@ -30,11 +30,14 @@ private:
     void add_setting(const Recording& rank);
     void add_labels(std::vector<Column>& columns, const std::vector<Event>& events) const;
     void add_totals(const Recording& rank);
+    // Its parent is a row of the job's.
+    Index row_of(const Region& region);
+    void add_to_row(Index row, Region region, const std::vector<Event>& events);
     void add_regions(const Recording& rank);
     void add_rank_note(const std::string& note);
     void require_alike(std::string_view others, std::string_view own,
                        const std::string& what) const;
-    [[nodiscard]] bool is_counted_already(const Event& event) const;
+    [[nodiscard]] bool adds_to_sum(const Event& event) const;
     [[nodiscard]] std::vector<Event> labels_of(const std::vector<Column>& columns) const;
     void write_notes();
 
