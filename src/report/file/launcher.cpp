@@ -29,9 +29,10 @@ std::string hydra_job() {
     for (const char* range : {"MPIEXEC_PORT_RANGE", "MPIEXEC_PORTRANGE", "MPICH_PORT_RANGE",
                               "MPIR_CVAR_CH3_PORT_RANGE"})
         if (!launcher_text(range).empty()) return "";
-    for (std::string process = std::to_string(getppid()); !process.empty();
-         process = core::read_fields(("/proc/" + process + "/status").c_str())["PPid"]) {
-        const std::string text = core::read_file("/proc/" + process + "/cmdline").value_or("");
+    for (std::string process = std::to_string(getppid()); !process.empty();) {
+        const std::string folder = "/proc/" + process;
+        const std::string text = core::read_file(folder + "/cmdline").value_or("");
+        process = core::read_fields((folder + "/status").c_str())["PPid"];
         std::string_view words = text;
         if (!core::take_until(words, '\0').ends_with("hydra_pmi_proxy")) continue;
         while (!words.empty() && core::take_until(words, '\0') != "--control-port") {

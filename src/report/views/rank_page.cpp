@@ -64,6 +64,7 @@ private:
                 best = &share;
         }
         std::vector<std::string> cells;
+        cells.reserve(columns_);
         for (const Series::Share* share : furthest) {
             cells.push_back(share == nullptr ? "null"
                                              : fmt::format("[{},{}]", share->value,
