@@ -83,6 +83,11 @@ def test_the_planted_ranks_stand_out_and_no_others():
                                        ("loads", "phase 2/step 4", "15-17")]
 
 
+def test_a_rank_may_stand_out_by_a_low_total():
+    write_job(5, regions=None, change=on_rank(3, lambda one: one["events"][1].update(totals=[9])))
+    assert outliers() == [("branches", "the total", "3")]
+
+
 def test_missing_ranks_are_named_and_no_sum_passes_for_whole():
     write_job(9, ranks=[1, 2, 5, 6])
     Path("tallis.6.json").write_text(Path("tallis.6.json").read_text()[:-99])
@@ -170,6 +175,16 @@ def test_an_event_of_the_machine_counts_once_for_each_host():
     tallis("stat", "-e", "net:::lo:rx:bytes,duration_time", "--save", "net.json", "true")
     events = json.loads(Path("net.json").read_text())["events"]
     assert [event["of_machine"] for event in events] == [True, False]
+
+
+def test_regions_may_differ_from_rank_to_rank():
+    def change(rank, result):
+        names = result["regions"]["rows"]["name"]
+        result["regions"]["rows"]["name"] = [name.replace("3", f"of {rank}") for name in names]
+    write_job(5, change=change)
+    row = csv_rows("region", "--match", "phase of 4")[0]
+    assert (row["rank_minimum"], row["rank_maximum"]) == ("0", row["total"])
+    assert (row["imbalance"], row["highest_rank"]) == ("4.000000", "4")
 
 
 def test_a_rank_that_failed_is_named():

@@ -58,9 +58,10 @@ def test_profiles_add_up_and_name_the_function(mpi):
            for rank in range(3)]
     functions = csv_rows("function", "run.json", event=FLOPS)
     assert sum(int(row["self"]) for row in functions) == sum(own)
-    hottest = max(functions, key=lambda row: int(row["self"]))
-    assert hottest["within"] == str(mpi.uneven) and hottest["highest_rank"] == "2"
-    assert outliers("run.json") == [(FLOPS, "the total", "2")]
+    # MPI's own start does a varying number of FLOPs.
+    [work] = [row for row in functions if row["within"] == str(mpi.uneven) and row["self"] != "0"]
+    assert [work[column] for column in ["rank_minimum", "rank_maximum", "highest_rank"]] == [
+        "240006", "640006", "2"]
 
 
 def test_a_program_that_counts_its_own_regions_needs_no_command(mpi):
