@@ -84,8 +84,9 @@ def test_the_planted_ranks_stand_out_and_no_others():
 
 
 def test_a_rank_may_stand_out_by_a_low_total():
-    write_job(5, regions=None, change=on_rank(3, lambda one: one["events"][1].update(totals=[9])))
-    assert outliers() == [("branches", "the total", "3")]
+    write_job(5, regions=None,
+              change=lambda rank, one: one["events"][1].update(totals=[9 if rank == 1 else 90]))
+    assert outliers("-e", "branches") == [("branches", "the total", "1")]
 
 
 def test_missing_ranks_are_named_and_no_sum_passes_for_whole():
