@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import (BUILD, PLAIN, SOURCE, example, make_environment, run, run_builder,
+from conftest import (BUILD, OFFLINE, PLAIN, SOURCE, example, make_environment, run, run_builder,
                       with_setting)
 
 STRICT = "-DTALLIS_WARNINGS_AS_ERRORS=ON"
@@ -26,8 +26,8 @@ def test_pip_from_a_git_url():
     path = make_environment("environment")
     # The other tests cover the optimised code, which takes twice as long to compile.
     quickly = with_setting("cmake-args=-DCMAKE_CXX_FLAGS_RELEASE=-O0")
-    run("bash", "-ec", quickly + example("Python").splitlines()[1], cwd="checkout", PATH=path,
-        CCACHE_DISABLE=1)
+    run_builder("bash", "-ec", quickly + example("Python").splitlines()[1], cwd="checkout",
+                PATH=path, CCACHE_DISABLE=1, **OFFLINE)
     shutil.rmtree("checkout")
     assert "1 passed, 1 xfailed" in run("./use_python.sh", PATH=path)
 
