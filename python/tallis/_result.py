@@ -54,6 +54,19 @@ class Result:
                 for run, total in enumerate(event["totals"] or [None])]
 
     @cached_property
+    def ranks(self) -> list[Record]:
+        """In a merged job, the `value` that each `rank` added to the totals."""
+        ranks = self.document["ranks"]
+        if not ranks:
+            return []
+        # The job's count is incomplete if any rank's is, and the other ranks' still stand.
+        return [self._record({"rank": rank, "host": host},
+                             event if count is None else {**event, "state": "counted", "note": ""},
+                             {"value": count}, whole=count is not None)
+                for event, counts in zip(self.document["events"], ranks["totals"])
+                for rank, host, count in zip(ranks["numbers"], ranks["hosts"], counts)]
+
+    @cached_property
     def timeline(self) -> list[Record]:
         """The `value` of each interval, up to `end_ns`."""
         return [{**self._record({"end_ns": row["end_ns"]}, event, {"value": count},

@@ -132,7 +132,7 @@ struct TypedSoFar {
             const auto below = std::ranges::find(usage->subcommands, word, &Usage::name);
             if (below != usage->subcommands.end())
                 usage = &*below;
-            else
+            else if (usage->operands.empty() || !usage->operands.back().takes_many)
                 ++operands;
         }
     }

@@ -315,6 +315,7 @@ Usage usage_of(const CLI::App& app) {
         Parameter parameter{.value = option->get_type_name(),
                             .about = option->get_description(),
                             .is_required = option->get_required(),
+                            .takes_many = option->get_items_expected_max() > 1,
                             .needs = names_of(option->get_needs()),
                             .excludes = names_of(option->get_excludes())};
         if (option->get_items_expected_max() == 0) parameter.value.clear();

@@ -57,7 +57,8 @@ std::string synopsis(const Usage& usage, const std::string& call) {
     line += "[\\fIOPTION\\fR]...\n";
     for (const Parameter& operand : usage.operands) {
         const std::string word = "\\fI" + in_capitals(operand.names.back()) + "\\fR";
-        line += (operand.is_required ? word : '[' + word + ']') + '\n';
+        line += operand.is_required ? word : '[' + word + ']';
+        line += operand.takes_many ? "...\n" : "\n";
     }
     if (usage.runs_command) line += "[\\-\\-] \\fICOMMAND\\fR [\\fIARGUMENT\\fR]...\n";
     return line;

@@ -13,6 +13,7 @@ struct Parameter {
     std::string value;               // such as FILE or a|b; empty for a flag
     std::string about;
     bool is_required = false;
+    bool takes_many = false;
     std::set<std::string> needs;  // by their last names
     std::set<std::string> excludes;
 };

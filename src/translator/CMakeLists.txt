@@ -9,6 +9,10 @@ target_compile_options(
     INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O2 -fno-stack-protector -fcf-protection=none -fno-plt
               -U_FORTIFY_SOURCE -fvisibility=hidden -ffunction-sections -fno-tree-vectorize>)
 target_link_libraries(tallis_translator_options INTERFACE tallis_options xbyak::xbyak)
+if(xbyak_VERSION VERSION_GREATER_EQUAL 7)
+    # That check refuses `jmp qword [...]`, which is how the instruction is encoded anyway.
+    target_compile_definitions(tallis_translator_options INTERFACE XBYAK_STRICT_CHECK_MEM_REG_SIZE=0)
+endif()
 
 add_library(
     tallis_translator STATIC

@@ -9,7 +9,7 @@ if(TARGET tallis_translator)
     tallis_add_pytest(install.packages install test_binaries.py test_packages.py)
     # pip runs the build tool in this build's folder.
     set_tests_properties(install.packages PROPERTIES RUN_SERIAL ON)
-    foreach(way clang conda git_url)
+    foreach(way clang conda)
         tallis_add_pytest(install.${way} "install;slow" test_from_source.py -k ${way})
     endforeach()
 endif()

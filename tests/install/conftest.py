@@ -35,9 +35,10 @@ def example(heading):
     return re.search(rf"## {heading}\n.*?```sh\n(.*?)```", page, re.DOTALL)[1]
 
 
-def with_setting(setting):
-    """The start of a script in which pip passes that to the build."""
-    return f'pip() {{ command pip "$@" --config-settings {shlex.quote(setting)}; }}\n'
+def with_settings(*settings):
+    """The start of a script in which pip passes these to the build."""
+    options = shlex.join(f"--config-settings={setting}" for setting in settings)
+    return f'pip() {{ command pip "$@" {options}; }}\n'
 
 
 def without_checkout(script, set_up="", **variables):

@@ -5,7 +5,7 @@ import tarfile
 from pathlib import Path
 
 from conftest import (BUILD, OFFLINE, SOURCE, example, make_environment, run, run_builder,
-                      with_setting, without_checkout)
+                      with_settings, without_checkout)
 
 HIDE_ZYDIS = 'for file in /usr/lib/*/libZydis.so.*.*.*; do mount --bind /dev/null "$file"; done'
 
@@ -66,7 +66,7 @@ def test_pip_in_the_checkout():
     from_folder, _, by_wheel = example("Python").splitlines()
     for number, line in enumerate([from_folder, by_wheel.replace("dist", f"{Path.cwd()}/dist")]):
         path = make_environment(f"environment-{number}")
-        run_builder("bash", "-ec", with_setting(f"build-dir={BUILD}") + line, PATH=path, **OFFLINE)
+        run_builder("bash", "-ec", with_settings(f"build-dir={BUILD}") + line, PATH=path, **OFFLINE)
         assert "site-packages" in run("python", "-c", "import tallis; print(tallis)", PATH=path)
 
 

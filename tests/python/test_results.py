@@ -101,6 +101,19 @@ def test_what_was_not_counted_is_never_a_number():
     assert [getattr(result, table) for table in TABLES[1:]] == [[]] * 5
 
 
+def test_the_ranks_of_a_merged_job():
+    for rank in 0, 1:
+        run(TALLIS, "stat", "-e", "PAPI_DP_OPS", "--save", "job.json", sys.executable, "-Sc",
+            "import os\nfor step in range(1000 * int(os.environ['PMI_RANK'])): step + 0.5",
+            PMI_RANK=str(rank), PMI_SIZE="2")
+    run(TALLIS, "report", "job.json", "-f", "json", "-o", "merged.json")
+    result = tallis.load("merged.json")
+    first, second = result.ranks
+    assert (first["rank"], second["rank"], second["value"] - first["value"]) == (0, 1, 1000)
+    assert result.totals[0]["value"] == first["value"] + second["value"]
+    assert tallis.load("job.0.json").ranks == []
+
+
 @pytest.mark.parametrize("change, cause", [
     (lambda text: text[:999], "truncated"),
     (lambda text: text.replace('"version":1', '"version":99'), "newer"),

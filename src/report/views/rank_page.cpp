@@ -1,6 +1,7 @@
 #include "report/views/rank_page.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
