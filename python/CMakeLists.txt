@@ -6,7 +6,8 @@ if(NOT Python_FOUND)
 endif()
 
 set(package ${TALLIS_PYTHON_DIR}/tallis)
-add_library(tallis_python MODULE native/marker.cpp native/module.cpp native/set.cpp)
+add_library(tallis_python MODULE native/entrance.cpp native/marker.cpp native/module.cpp
+                                 native/set.cpp)
 target_compile_definitions(tallis_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
 # Lazy binding and the stack protector would be counted in every block, or only in the first.
 target_compile_options(tallis_python PRIVATE -O2 -fno-plt -fno-stack-protector)

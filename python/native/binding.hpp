@@ -42,6 +42,10 @@ void* as_slot(Function* function) {
     return reinterpret_cast<void*>(function);
 }
 
+// A type for `with` blocks. Its __exit__ calls release_entrance once it has stopped counting.
+PyObject* make_block_type(PyType_Spec spec);
+void release_entrance();
+
 PyObject* make_set_type();
 PyObject* make_marker_type();
 

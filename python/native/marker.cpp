@@ -41,6 +41,7 @@ PyObject* enter_marker(Marker* marker, PyObject* /*unused*/) {
 // An end with no beginning is named in the report, and must not disturb the program.
 PyObject* exit_marker(Marker* marker, PyObject* const* /*exception*/, Py_ssize_t /*count*/) {
     tallis_region_end(marker->bytes);
+    release_entrance();
     return none();
 }
 
@@ -68,9 +69,9 @@ PyObject* make_marker_type() {
                      PyType_Slot{Py_tp_dealloc, as_slot(destroy_marker)},
                      PyType_Slot{Py_tp_methods, methods.data()},
                      PyType_Slot{Py_tp_getset, properties.data()}, PyType_Slot{}};
-    PyType_Spec spec{"tallis._native.Marker", sizeof(Marker), 0,
-                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
-    return PyType_FromSpec(&spec);
+    const PyType_Spec spec{"tallis._native.Marker", sizeof(Marker), 0,
+                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+    return make_block_type(spec);
 }
 
 }  // namespace tallis::python

@@ -115,6 +115,7 @@ PyObject* enter_set(Set* set, PyObject* /*unused*/) {
 PyObject* stop(Set* set, PyObject* /*unused*/) {
     tallis_stop(set->handle);
     set->open_blocks = 0;
+    release_entrance();
     return none();
 }
 
@@ -190,9 +191,9 @@ PyObject* make_set_type() {
     std::array slots{PyType_Slot{Py_tp_new, as_slot(create_set)},
                      PyType_Slot{Py_tp_dealloc, as_slot(destroy_set)},
                      PyType_Slot{Py_tp_methods, methods.data()}, PyType_Slot{}};
-    PyType_Spec spec{"tallis._native.Set", sizeof(Set), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-                     slots.data()};
-    return PyType_FromSpec(&spec);
+    const PyType_Spec spec{"tallis._native.Set", sizeof(Set), 0,
+                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+    return make_block_type(spec);
 }
 
 }  // namespace tallis::python

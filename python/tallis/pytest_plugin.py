@@ -179,7 +179,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "tallis_budget(EVENT=MOST, ...): fail a test that takes more")
+    config.addinivalue_line("markers", "tallis_budget(EVENT=MOST, ...): fail a dearer test")
     config.addinivalue_line("markers", "tallis_baseline(*events, tolerance=0.02): fail a test that "
                                        "takes more than --tallis-save last saw")
     try:

@@ -58,7 +58,7 @@ def test_every_program_has_a_page_that_formats_cleanly():
     (["stat", "-x,", "-r", "3", "gz"], "command 5"),
     (["record", "-o", "stat", "--", "-odd", "--help"], "command 5"),
     (["report", "-f", "c"], ["callgrind", "csv"]),
-    (["report", "--by", "lines,r"], ["lines,regions"]),
+    (["report", "--by", "lines,re"], ["lines,regions"]),
     (["report", "job.0.json", ""], "files"),
     (["compare", "base.json", ""], "files"),
     (["ctl", "job", "st"], ["start", "stop"]),

@@ -41,8 +41,10 @@ def test_a_blas_pool_is_counted_in_full():
 
 def test_threads_share_a_decorated_function():
     counters = tallis.Counters("PAPI_DP_OPS")
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(counters(flops), [20_000] * 40))
+    work = counters(flops)
+    threads = [threading.Thread(target=lambda: [work(20_000) for _ in range(10)]) for _ in range(4)]
+    for step in threading.Thread.start, threading.Thread.join:
+        list(map(step, threads))
     assert (counters["PAPI_DP_OPS"], counters.running) == (800_000, False)
 
 

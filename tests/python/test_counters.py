@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import ctypes
 import gc
@@ -7,6 +8,7 @@ import random
 import re
 import subprocess
 import sys
+import weakref
 
 import numpy
 import pytest
@@ -45,7 +47,10 @@ def test_an_empty_block_has_a_small_constant_count(scope):
             pass
         return counters["instructions"]
 
-    counts = [empty() for _ in range(300)]
+    counts, litter = [], []
+    for _ in range(1000):
+        counts.append(empty())
+        litter.append(counts.append)  # the heap's state must not matter
     assert len(set(counts[100:])) == 1
     assert 0 < counts[-1] < 500
     assert max(counts) < 1500
@@ -70,6 +75,18 @@ def test_blocks_starts_and_resets_follow_a_simple_model():
         if depth == 0:
             assert counters["PAPI_DP_OPS"] == expected
     counters.stop()
+
+
+def test_an_exit_stack_takes_them_and_lets_them_go():
+    with contextlib.ExitStack() as stack:
+        counters = stack.enter_context(tallis.Counters("PAPI_DP_OPS"))
+        flops(5)
+    with counters:
+        flops(1)
+    assert counters["PAPI_DP_OPS"] == 6
+    watched = weakref.ref(counters)
+    del counters
+    assert watched() is None
 
 
 def test_an_exception_passes_and_stops_the_counters():
