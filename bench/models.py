@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """Compares the models with cachegrind's misses, and with the time that programs really take."""
 
-import argparse
 import re
 import resource
 import statistics
@@ -9,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import overhead
 import workloads
 from overhead import ENVIRONMENT, NATIVE, BenchmarkError, Tool, best_times, chosen_from, print_row
 from workloads import Workload
@@ -46,12 +46,12 @@ def compare_misses(tallis: Path, programs: dict[str, Workload]) -> None:
         print_row(program, cells)
 
 
-def compare_cycles(tallis: Path, programs: dict[str, Workload], hertz: float) -> None:
+def compare_cycles(tallis: Path, programs: dict[str, Workload], hertz: float, rounds: int) -> None:
     print_row("program", ["native", "modelled", "off by"])
     print_row("---", ["---:"] * 3)
     errors = []
     for program, workload in programs.items():
-        native = best_times(workload, {NATIVE: Tool([])}, 3, user_seconds)[NATIVE]
+        native = best_times(workload, {NATIVE: Tool([])}, rounds, user_seconds)[NATIVE]
         seconds = modelled(tallis, ["cycles"], [], workload)[0] / hertz
         errors.append(seconds / native - 1)
         print_row(program, [f"{native:.2f} s", f"{seconds:.2f} s", f"{errors[-1]:+.0%}"])
@@ -63,21 +63,17 @@ def user_seconds() -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = overhead.parser_for(__doc__)
     parser.add_argument("comparison", choices=["misses", "cycles"])
-    parser.add_argument("--tallis", type=Path, required=True, help="the command to measure")
-    parser.add_argument("--folder", type=Path, required=True, help="holds the built programs")
-    parser.add_argument("--programs", help="names, with commas between (default: both sets)")
-    parser.add_argument("--small", action="store_true", help="use a tenth of the input")
     options = parser.parse_args()
-    sets = chosen_from(workloads.prepare(options.folder.resolve(), options.small), options.programs)
+    sets = chosen_from(workloads.prepare(options.folder, options.small), options.programs)
     if options.comparison == "misses":
         compare_misses(options.tallis, sets[0])
         return
     hertz = float(subprocess.check_output(options.folder / "clock"))
     print(f"The core runs at {hertz / 1e9:.2f} GHz. The prices were fitted on the first set.")
     for programs in filter(None, sets):
-        compare_cycles(options.tallis, programs, hertz)
+        compare_cycles(options.tallis, programs, hertz, options.rounds)
 
 
 if __name__ == "__main__":

@@ -134,27 +134,34 @@ def chosen_from(sets: list[dict[str, Workload]], names: str | None) -> list[dict
     return [{name: programs[name] for name in programs if name in picked} for programs in sets]
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tallis", type=Path, required=True, help="the command to measure")
-    parser.add_argument("--folder", type=Path, required=True, help="holds fib, matmul and mix")
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    """With the options that every benchmark of whole programs takes."""
+    def path(text: str) -> Path:
+        return Path(text).resolve()
+
+    def rounds(text: str) -> int:
+        if int(text) < 1:
+            raise argparse.ArgumentTypeError("must be at least 1")
+        return int(text)
+
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--tallis", type=path, required=True, help="the command to measure")
+    parser.add_argument("--folder", type=path, required=True, help="holds the built programs")
     parser.add_argument("--programs", help="names, with commas between (default: all)")
-    parser.add_argument("--tools", help="names, with commas between (default: all)")
-    parser.add_argument("--rounds", type=int, default=3, help="runs of each; the best counts")
+    parser.add_argument("--rounds", type=rounds, default=3, help="runs of each; the best counts")
     parser.add_argument("--small", action="store_true", help="use a tenth of the input")
-    parser.add_argument("--commands", action="store_true", help="print the commands; run nothing")
-    options = parser.parse_args()
-    if options.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    return options
+    return parser
 
 
 def main() -> None:
-    options = parse_options()
-    folder = options.folder.resolve()
+    parser = parser_for(__doc__)
+    parser.add_argument("--tools", help="names, with commas between (default: all)")
+    parser.add_argument("--commands", action="store_true", help="print the commands; run nothing")
+    options = parser.parse_args()
+    folder = options.folder
     known = [*workloads.prepare(folder, options.small), workloads.others(folder)]
     *sets, others = chosen_from(known, options.programs)
-    tools = known_tools(options.tallis.resolve())
+    tools = known_tools(options.tallis)
     tools = {name: tools[name] for name in [NATIVE, *pick(options.tools, list(tools))]}
     if options.commands:
         for workload in (one for programs in [*sets, others] for one in programs.values()):

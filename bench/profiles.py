@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """Times exact profiles and their reports, and sets each function's count beside callgrind's."""
 
-import argparse
 import json
 import re
 import sys
@@ -87,18 +86,12 @@ def print_report_times(workload: Workload, tallis: Path, result: Path, rounds: i
 
 
 def main(scratch: Path) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tallis", type=Path, required=True, help="the command to measure")
-    parser.add_argument("--folder", type=Path, required=True, help="holds fib, matmul and mix")
-    parser.add_argument("--programs", help="names, with commas between (default: all)")
+    parser = overhead.parser_for(__doc__)
     parser.add_argument("--tools", help="of flat, calls and callgrind (default: all)")
-    parser.add_argument("--rounds", type=int, default=3, help="runs of each; the best counts")
-    parser.add_argument("--small", action="store_true", help="use a tenth of the input")
     parser.add_argument("--agreement", action="store_true", help="compare counts; time nothing")
     options = parser.parse_args()
-    tallis, result = options.tallis.resolve(), scratch / "result"
-    sets = overhead.chosen_from(workloads.prepare(options.folder.resolve(), options.small),
-                                options.programs)
+    tallis, result = options.tallis, scratch / "result"
+    sets = overhead.chosen_from(workloads.prepare(options.folder, options.small), options.programs)
     programs = {name: workload for chosen in sets for name, workload in chosen.items()}
     if options.agreement:
         print_agreement(programs, tallis, scratch)
@@ -110,9 +103,9 @@ def main(scratch: Path) -> None:
     print_row("program", list(tools))
     print_row("---", ["---:"] * len(tools))
     for chosen in sets:
-        overhead.print_ratios(chosen, tools, max(options.rounds, 1))
+        overhead.print_ratios(chosen, tools, options.rounds)
     if "cc1plus" in programs:
-        print_report_times(programs["cc1plus"], tallis, result, max(options.rounds, 1))
+        print_report_times(programs["cc1plus"], tallis, result, options.rounds)
 
 
 if __name__ == "__main__":

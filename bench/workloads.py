@@ -5,7 +5,6 @@ import random
 import shlex
 import string
 import subprocess
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +12,6 @@ SOURCES = Path(__file__).resolve().parent
 SCRIPTS = SOURCES / "scripts"
 START_UP = "true"
 TWO_THREADS = "threads"
-
-Scale = Callable[[int], int]
 
 
 @dataclass(frozen=True)
@@ -40,6 +37,20 @@ def text_file(folder: Path, lines: int) -> Path:
     return path
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """Where the inputs go, and how large they are."""
+
+    folder: Path
+    small: bool
+
+    def scale(self, size: int) -> int:
+        return size // 10 if self.small else size
+
+    def text(self, lines: int) -> Path:
+        return text_file(self.folder, self.scale(lines))
+
+
 def compiler_workload(folder: Path) -> Workload:
     """The compiler proper, on preprocessed source, so that it opens no header."""
     source = folder / "mix.ii"
@@ -51,11 +62,9 @@ def compiler_workload(folder: Path) -> Workload:
     return Workload([compiler, *flags, str(source), "-o", "-"])
 
 
-def first_set(folder: Path, scale: Scale) -> dict[str, Workload]:
+def first_set(inputs: Inputs) -> dict[str, Workload]:
     """The translator and the cycle model were tuned on these."""
-    def text(lines: int) -> Path:
-        return text_file(folder, scale(lines))
-
+    folder, scale, text = inputs.folder, inputs.scale, inputs.text
     return {
         "gzip": Workload(["gzip", "-c"], text(300_000)),
         "xz": Workload(["xz", "-c", "-T1"], text(35_000)),
@@ -64,16 +73,14 @@ def first_set(folder: Path, scale: Scale) -> dict[str, Workload]:
         "perl": Workload(["perl", str(SCRIPTS / "words.pl")], text(120_000)),
         "cc1plus": compiler_workload(folder),
         "matmul": Workload([str(folder / "matmul"), "200", str(scale(350))]),
-        "fib": Workload([str(folder / "fib"), "42" if scale(10) == 10 else "37"]),
+        "fib": Workload([str(folder / "fib"), "37" if inputs.small else "42"]),
         "mix": Workload([str(folder / "mix"), str(scale(12))]),
     }
 
 
-def second_set(folder: Path, scale: Scale) -> dict[str, Workload]:
+def second_set(inputs: Inputs) -> dict[str, Workload]:
     """Nothing was tuned on these."""
-    def text(lines: int) -> Path:
-        return text_file(folder, scale(lines))
-
+    folder, scale, text = inputs.folder, inputs.scale, inputs.text
     raw_sound = ["--force-raw-format", "--endian=little", "--sign=signed", "--channels=1",
                  "--bps=8", "--sample-rate=44100"]
     database = f"cd {shlex.quote(str(folder))} && rm -f words.db && db5.3_load -T -t btree words.db"
@@ -92,10 +99,7 @@ def second_set(folder: Path, scale: Scale) -> dict[str, Workload]:
 
 def prepare(folder: Path, small: bool = False) -> list[dict[str, Workload]]:
     """Writes the inputs into `folder`, which holds the programs built from programs/."""
-    def scale(size: int) -> int:
-        return size // 10 if small else size
-
-    return [first_set(folder, scale), second_set(folder, scale)]
+    return [programs(Inputs(folder, small)) for programs in (first_set, second_set)]
 
 
 def others(folder: Path) -> dict[str, Workload]:

@@ -3,6 +3,7 @@ find_package(xbyak CONFIG REQUIRED)
 
 # This code runs between the program's instructions, with no thread data of libc's to rely on, and
 # on paths where speed is the product. So it is optimised and left uninstrumented in every build.
+# Vectorising only packs its small records into vector registers and out again.
 add_library(tallis_translator_options INTERFACE)
 target_compile_options(
     tallis_translator_options
@@ -97,6 +98,7 @@ add_library(
     trace/tracer.cpp
     ../models/core.cpp)
 set_target_properties(tallis_translator PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# The inliner has a budget for each unit, and the models' loops need all of theirs.
 set_source_files_properties(../models/core.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(runtime/gate_path.cpp PROPERTIES COMPILE_OPTIONS -mno-sse)
 target_compile_definitions(tallis_translator

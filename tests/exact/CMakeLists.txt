@@ -84,5 +84,5 @@ foreach(module commands conventions models other_tools regions ${with_slow_tests
 endforeach()
 foreach(module ${with_slow_tests})
     exact_test(${module}.slow ${module} slow "exact;slow")
-    set_tests_properties(exact.${module}.slow PROPERTIES TIMEOUT 7200)
+    set_tests_properties(exact.${module}.slow PROPERTIES TIMEOUT 7200 COST 500)
 endforeach()

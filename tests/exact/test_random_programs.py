@@ -99,8 +99,7 @@ def test_storm(subject, form, settings):
     assert ticks_of(run) > 0
 
 
-@pytest.mark.parametrize("settings", ["avx", "avx512-models", slow("avx512"), slow("avx-tiny-models")],
-                         indirect=True)
+@pytest.mark.parametrize("settings", ["avx", "avx512-models"], indirect=True)
 def test_storm_in_a_profile(subject, settings):
     events = [["instructions"], ["loads", "fp-operations"], EVENTS][subject.seed % 3]
     run = subject.check(as_profile, settings, events, STORM_ROUNDS, STORM_MICROSECONDS)

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from machine import EVENTS, SOURCES
-from runner import as_command, installed, native
+from runner import as_command, installed, modelled_in, native
 
 REAL = SOURCES / "real"
 
@@ -64,7 +64,8 @@ def test_default_settings(name, tmp_path):
 def test_every_setting(name, settings, tmp_path):
     if name == "java" and "TALLIS_CODE_CACHE_KB" in settings:
         # It overflows this too. In less, it does nothing but translate, for many minutes.
-        settings = settings | {"TALLIS_CODE_CACHE_KB": "8192"}
+        size = "32768" if modelled_in(settings) else "8192"
+        settings = settings | {"TALLIS_CODE_CACHE_KB": size}
     check_like_native(script_command(name), tmp_path, settings, EVENTS)
 
 

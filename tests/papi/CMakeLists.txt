@@ -17,4 +17,5 @@ endforeach()
 
 add_test(NAME papi.examples COMMAND ${TALLIS_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/examples.py
                                     ${PROJECT_BINARY_DIR})
-set_tests_properties(papi.examples PROPERTIES LABELS "papi;slow" SKIP_RETURN_CODE 77 TIMEOUT 7200)
+set_tests_properties(papi.examples PROPERTIES LABELS "papi;slow" SKIP_RETURN_CODE 77 TIMEOUT 7200
+                                              COST 1000)

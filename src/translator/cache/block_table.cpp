@@ -76,6 +76,9 @@ Block& BlockTable::find_or_add(Address pc, BlockKind kind, const Tally& arriving
         std::for_each(blocks_.begin() + 1, blocks_.end(),
                       [&](const Block& block) { insert(block, larger); });
         mask_.store(larger, std::memory_order_release);
+        // Whoever still reads the last table finds nothing, and then asks again under the lock.
+        const Address end = align_down(address_of(slots() + larger), page_size);
+        kernel(SYS_madvise, slots(), end - address_of(slots()), MADV_DONTNEED);
     }
     const bool is_small = std::ranges::all_of(arriving.amounts(), [](std::int32_t amount) {
         return std::abs(amount) <= largest_potential;

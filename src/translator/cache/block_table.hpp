@@ -57,7 +57,7 @@ public:
     Block& operator[](std::uint32_t index) const { return blocks_[index]; }
 
     // For the emitted search. Slot `mask + (hash & mask)` holds a tag above a block's index, or 0.
-    // Each larger table follows the last, so that a reader never sees one vanish.
+    // Each larger table follows the last, so that a reader never sees one change.
     [[nodiscard]] const std::uint32_t* slots() const { return slots_.data<std::uint32_t>(); }
     [[nodiscard]] const void* mask_address() const { return &mask_; }
 

@@ -32,15 +32,20 @@ void ShapeCache::decode(Address address, std::span<const std::uint8_t> bytes,
     std::uint64_t first_bytes = 0;
     std::memcpy(&first_bytes, copy.data(), sizeof first_bytes);
 
-    for (std::size_t size = 1; size <= longest_shape; ++size) {
+    const auto has_size = [&](std::size_t size) __attribute__((always_inline)) {
         const std::uint64_t key = key_of(first_bytes, size, needs);
         const Entry& entry = entries_[slot_for(key)];
-        if (entry.key != key) continue;
+        if (entry.key != key) return false;
         instruction = entry.instruction;
         instruction.bytes = copy;
         instruction.place_at(address);
-        return;
-    }
+        return true;
+    };
+    std::uint8_t& guess = sizes_[(first_bytes << 40U) * 0x9e37'79b9'7f4a'7c15 >> (64 - slot_bits)];
+    if (has_size(guess + 1U)) return;
+    for (guess = 0; guess < longest_shape; ++guess)
+        if (has_size(guess + 1U)) return;
+    guess = 0;
 
     translator::decode(address, copy, needs, instruction);
     if (instruction.shape_size == 0 || instruction.shape_size > longest_shape) return;

@@ -32,6 +32,7 @@ private:
     std::uint16_t& slot_for(std::uint64_t key);
 
     std::array<std::uint16_t, 1U << slot_bits> slots_{};
+    std::array<std::uint8_t, 1U << slot_bits> sizes_{};  // less one, guessed from three bytes
     Pool<Entry> entries_{8192};
 };
 

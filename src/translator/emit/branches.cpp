@@ -12,7 +12,7 @@ FragmentBuilder::Edge FragmentBuilder::edge_of(const Instruction& branch) {
     Edge edge{branch.target, Tally{cache_.plan()},
               ProgramCode::gate_at(branch.target, run_.area()).has_value()};
     if (edge.enters_gate) return edge;
-    edge.adds = moves_.adds_of(branch);
+    moves_.add_branch(edge.adds, branch);
     if (branch.is_conditional() && branch.is_counted) {
         edge.adds.add(Event::not_taken_branches, -1);
         edge.adds.add(Event::taken_branches, 1);
@@ -42,7 +42,12 @@ void FragmentBuilder::branch_to(Block& block, std::optional<std::uint8_t> condit
         return;
     }
     const CodeOffset displacement = out_.open_jump(condition);
-    out_.aim(displacement, block.code != CodeOffset{} ? block.code : out_.stub_of(block));
+    // A label further on is aimed at when the fragment is committed.
+    if (block.code != CodeOffset{}) {
+        out_.aim(displacement, block.code);
+    } else if (!run_.holds(block.pc)) {
+        out_.aim(displacement, out_.stub_of(block));
+    }
     cache_.add_branch(displacement, block);
 }
 
@@ -162,8 +167,10 @@ void FragmentBuilder::emit_conditional(const Instruction& instruction) {
 // Up to the point where the target is in r11. A landing expects nothing to be pending.
 void FragmentBuilder::begin_transfer(const Instruction& instruction) {
     if (!stepping_) {
+        Tally own{cache_.plan()};
+        moves_.add_branch(own, instruction);
         Tally before{cache_.plan()};
-        before -= moves_.adds_of(instruction);
+        before -= own;
         counters_.reclaim();
         counters_.settle(before);
     }
@@ -185,7 +192,7 @@ void FragmentBuilder::end_transfer(const Instruction& instruction) {
     if (instruction.flow != Flow::near_return && !gates().empty()) {
         out_.mov(out_.slot(offsetof(Slots, last_target)), r11);
     }
-    out_.position().pending += moves_.adds_of(instruction);
+    moves_.add_branch(out_.position().pending, instruction);
     out_.mark(Stage::transferring);
     if (stepping_) {
         out_.exit_to_runtime(ExitReason::stepped);
@@ -227,7 +234,7 @@ void FragmentBuilder::emit_call_body(const Tail& body) {
     Position& position = out_.position();
     if (is_indirect) {
         position.pc = call.next();
-        position.pending += moves_.adds_of(call);
+        moves_.add_branch(position.pending, call);
     }
     out_.mark(is_indirect ? Stage::calling : Stage::called);
 

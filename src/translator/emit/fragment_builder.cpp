@@ -79,7 +79,8 @@ void FragmentBuilder::emit_run(Address start) {
             emit_extra_round(&instruction);
         if (is_guarded && &instruction == guarded_until) guarded_until = emit_guards(&instruction);
         if (traces) trace(instruction);
-        if (&instruction != instructions.data()) {
+        if (&instruction != instructions.data() &&
+            (&instruction - 1)->loads_address_into != Register::none) {
             if (const std::optional place =
                     code_.sequences().learn(*(&instruction - 1), instruction)) {
                 has_sequences_ = true;

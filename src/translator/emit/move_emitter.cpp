@@ -22,12 +22,9 @@ void MoveEmitter::begin_fragment(Address pc, bool is_alone) {
                     : AddressRange{{}, Address{UINT64_MAX}};
 }
 
-Tally MoveEmitter::adds_of(const Instruction& branch) const {
-    Tally adds{out_.plan()};
-    adds += branch.weights;
-    if (out_.plan().writes_moves() && branch.may_change_frame())
-        adds.add(Event::move_bytes, move_size(out_.plan()));
-    return adds;
+void MoveEmitter::add_branch(Tally& tally, const Instruction& branch) const {
+    tally += branch.weights;
+    if (branch.may_change_frame()) tally.add(Event::move_bytes, move_size(out_.plan()));
 }
 
 void MoveEmitter::depart(const Instruction& branch) {
@@ -35,9 +32,11 @@ void MoveEmitter::depart(const Instruction& branch) {
     constexpr int word = sizeof(Address);
     const std::optional target =
         branch.flow == Flow::call ? std::optional{branch.target} : std::nullopt;
+    Tally adds{out_.plan()};
+    add_branch(adds, branch);
     const int popped = branch.flow == Flow::near_return ? word + branch.popped_bytes : 0;
-    write(branch.next(), PlaceNote::traits_of(branch), branch.is_call() ? -word : popped,
-          adds_of(branch), target);
+    write(branch.next(), PlaceNote::traits_of(branch), branch.is_call() ? -word : popped, adds,
+          target);
     if (!is_alone_) guards_.require_room();
 }
 

@@ -20,9 +20,9 @@ public:
 
     void begin_fragment(Address pc, bool is_alone);
 
-    // What a call, a return or an indirect jump adds. That includes its move, so the move exists
+    // For a call, a return or an indirect jump, this includes its move, so the move exists
     // from the very moment that the branch has run.
-    [[nodiscard]] Tally adds_of(const Instruction& branch) const;
+    void add_branch(Tally& tally, const Instruction& branch) const;
     void depart(const Instruction& branch);  // before it
     void land(Address pc);
 

@@ -1,5 +1,7 @@
 #include "translator/emit/run.hpp"
 
+#include <algorithm>
+
 namespace tallis::translator {
 namespace {
 
@@ -41,17 +43,21 @@ bool needs_runtime(const Instruction& instruction, const Plan& plan) {
 }
 
 // A call is a label so that it is translated only once: its return address can have one landing.
-// In a path each label begins a step, so there are as few as can be.
-void Run::note_labels(const Instruction& instruction, const Plan& plan) {
+void Run::note_labels(const Instruction& instruction) {
     if (instruction.is_call()) labels_.set(offset_of(instruction.address));
-    if (instruction.is_conditional() && !plan.writes_path())
-        labels_.set(offset_of(instruction.next()));
     if (instruction.is_conditional() || instruction.flow == Flow::jump) {
         const std::size_t target = offset_of(instruction.target);
         if (target >= most_bytes) return;
         labels_.set(target);
-        if (instruction.target <= instruction.address) loop_heads_.set(target);
+        if (instruction.target > instruction.address) return;
+        loop_heads_.set(target);
+        labels_.set(offset_of(instruction.next()));  // where the loop's extra round leaves
     }
+}
+
+bool Run::holds(Address address) const {
+    return offset_of(address) < most_bytes && labels_[offset_of(address)] &&
+           std::ranges::binary_search(instructions(), address, {}, &Instruction::address);
 }
 
 void Run::scan_one(Address start, ProgramCode& code, const Plan& plan) {
@@ -71,7 +77,7 @@ void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
     std::size_t repeat_start = longest;
     for (;; ++size_) {
         const Instruction& last = instructions_[size_ - 1];
-        note_labels(last, plan);
+        note_labels(last);
         if (repeat_start == longest && is_label(last)) {
             const Block* block = cache.blocks().find(last.address, BlockKind::direct);
             if (block != nullptr && block->code != CodeOffset{}) repeat_start = size_ - 1;

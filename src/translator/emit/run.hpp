@@ -27,6 +27,7 @@ public:
         return std::span{instructions_}.first(size_);
     }
 
+    [[nodiscard]] bool holds(Address address) const;  // as a label
     // Whether other code may enter at this instruction.
     [[nodiscard]] bool is_label(const Instruction& instruction) const {
         return labels_[offset_of(instruction.address)];
@@ -41,7 +42,7 @@ private:
     [[nodiscard]] std::size_t offset_of(Address address) const {
         return address - instructions_.front().address;
     }
-    void note_labels(const Instruction& instruction, const Plan& plan);
+    void note_labels(const Instruction& instruction);
 
     std::array<Instruction, longest> instructions_;
     std::size_t size_ = 0;
