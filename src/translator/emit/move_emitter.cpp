@@ -76,7 +76,7 @@ void MoveEmitter::write(Address from, std::uint32_t traits, int stack_change, co
     out_.end_copying();
     const unsigned lane = out_.plan().lane_of(Event::move_bytes);
     Tally pending = out_.position().pending;
-    const int offset = pending[lane];
+    const int offset = out_.position().pending[lane];
     pending += adds;
     const std::uint32_t departure = profiler_->add_departure(
         {{profiler_->note_at(from, area_of(from - 1)).block, traits}, stack_change},
