@@ -132,6 +132,8 @@ def test_ctrl_c_ends_the_block_and_the_program(wait):
     assert errors.endswith("KeyboardInterrupt\n")
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14),
+                    reason="this Python can be interrupted between any __enter__ and its block")
 def test_no_interruption_leaves_the_counters_running():
     assert python("""
         import signal

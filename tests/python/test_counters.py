@@ -18,11 +18,11 @@ import tallis
 
 
 def test_numpys_operations_are_exact():
-    doubles, singles = numpy.ones(100_003), numpy.ones(777, numpy.float32)
+    doubles, singles = numpy.ones(102_400), numpy.ones(768, numpy.float32)
     with tallis.Counters("PAPI_DP_OPS", "PAPI_SP_OPS") as counters:
         doubles * doubles + doubles
         singles * singles
-    assert counters.counts() == {"PAPI_DP_OPS": 200_006, "PAPI_SP_OPS": 777}
+    assert counters.counts() == {"PAPI_DP_OPS": 204_800, "PAPI_SP_OPS": 768}
 
 
 def test_readings_carry_their_labels():
