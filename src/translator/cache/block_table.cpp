@@ -68,7 +68,7 @@ void BlockTable::insert(const Block& block, std::uint32_t mask) {
     __atomic_store_n(&table[probe & mask], tag_of(block.pc) | index_of(block), __ATOMIC_RELEASE);
 }
 
-Block& BlockTable::find_or_add(Address pc, BlockKind kind, const Tally& arriving) {
+Block& BlockTable::find_or_add(Address pc, BlockKind kind, const Tally& arriving, unsigned taken) {
     if (Block* found = find(pc, kind)) return *found;
 
     if (blocks_.size() > mask_ / 2) {
@@ -86,7 +86,8 @@ Block& BlockTable::find_or_add(Address pc, BlockKind kind, const Tally& arriving
     for (const std::int32_t amount : arriving.amounts()) {
         potentials_.append(static_cast<std::int16_t>(is_small ? amount : 0));
     }
-    Block& block = blocks_.append({.pc = pc, .kind = kind});
+    Block& block =
+        blocks_.append({.pc = pc, .kind = kind, .taken = static_cast<std::uint16_t>(taken)});
     insert(block, mask_);
     return block;
 }

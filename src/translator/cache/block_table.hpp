@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "translator/cache/position.hpp"
 #include "translator/emit/slots.hpp"
 #include "translator/emit/tally.hpp"
 #include "translator/platform/mapping.hpp"
@@ -12,6 +13,7 @@ namespace tallis::translator {
 
 enum class BlockKind : std::uint8_t {
     direct,          // for direct branches and the runtime
+    call_entry,      // for direct calls; puts the return address right first
     jump_landing,    // for indirect jumps and calls; checks the target first
     return_landing,  // the same, for returns
     step,            // one instruction, with no register borrowed
@@ -23,6 +25,7 @@ struct Block {
     CodeOffset stub{};           // where branches go meanwhile
     std::uint32_t incoming = 0;  // the newest direct branch here
     BlockKind kind = BlockKind::direct;
+    std::uint16_t taken = own_registers;  // as in Position, whenever control reaches it
 
     [[nodiscard]] CodeOffset current_code() const {
         CodeOffset current{};
@@ -48,7 +51,8 @@ public:
 
     // A block's potential is what is pending whenever control reaches it. A new one takes what the
     // first branch to it brings, so that this branch, most often the hot one, needs no add.
-    Block& find_or_add(Address pc, BlockKind kind, const Tally& arriving);
+    Block& find_or_add(Address pc, BlockKind kind, const Tally& arriving,
+                       unsigned taken = own_registers);
     void load_potential(const Block& block, Tally& potential) const;
 
     [[nodiscard]] std::uint32_t index_of(const Block& block) const {

@@ -113,9 +113,7 @@ void CodeCache::commit(Fragment fragment, const std::uint8_t* marks_end,
     fragments_.append(fragment);
     free_code_ = fragment.code_end;
 
-    // A forward branch within the fragment goes nowhere until its label's turn, so the last go
-    // first.
-    std::for_each(labels.rbegin(), labels.rend(), [&](const BlockLabel& label) {
+    for (const BlockLabel& label : labels) {
         Block& block = *label.block;
         labels_.append(blocks_.index_of(block));
         block.set_code(label.code);
@@ -123,7 +121,7 @@ void CodeCache::commit(Fragment fragment, const std::uint8_t* marks_end,
         if (block.kind == BlockKind::jump_landing || block.kind == BlockKind::return_landing) {
             landings(block.kind)[block.pc] = address(label.code);
         }
-    });
+    }
 }
 
 Fragment& CodeCache::fragment_at(CodeOffset site) const {
@@ -137,7 +135,8 @@ Position CodeCache::position_at(CodeOffset site) const {
     if (offset < 2 * side_size_) {
         const Block& block = blocks_[stub_owners_[(offset - side_size_) / stub_size]];
         position.pc = block.pc;
-        position.taken = plan_.taken_registers();
+        if (block.kind == BlockKind::call_entry) position.stage = Stage::entering;
+        position.taken = block.taken;
         blocks_.load_potential(block, position.pending);
         return position;
     }

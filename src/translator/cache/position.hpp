@@ -7,16 +7,17 @@
 
 namespace tallis::translator {
 
-// What is left to undo or finish. "Scratch" is rcx and r11, whose values are then in their slots.
+// What is left to undo or finish. While "scratch" is spilled, rcx is ours, and its value is in r10.
 enum class Stage : std::uint8_t {
     settled,          // nothing
     copied,           // nothing, and the bytes from here on are the program's own
     branched,         // nothing, and a conditional branch has just been taken
     base_spilled,     // one register is ours, as when it stands in for RIP
-    rcx_in_r11,       // in a trace, where r11 is ours anyway
+    rcx_in_r11,       // the same for rcx, whose value is in r11
     scratch_spilled,  //
     called,           // our return address is on the stack
 
+    entering,  // the same, at the callee; the program's is in r11
     // Past the point of no return: the program's PC is in r11, and scratch is spilled.
     transferring,
     calling,          // our return address is on the stack, and the position's PC belongs there
@@ -28,6 +29,10 @@ enum class Stage : std::uint8_t {
     resuming,  // the PC is on top of the stack, as a gate is about to return
 };
 
+// Translated code keeps these for itself, and lends them back to an instruction that names one. To
+// restore them after each use would chain every return to the last, through a store and a load.
+inline constexpr std::uint16_t own_registers = bit_of(Register::r10) | bit_of(Register::r11);
+
 struct Position {
     Address pc{};
     Stage stage = Stage::settled;
@@ -38,7 +43,7 @@ struct Position {
     std::uint8_t lent = 0;
     std::uint8_t lent_whole = 0;
 
-    std::uint16_t taken = 0;  // those of Plan::taken_registers whose values are in their slots
+    std::uint16_t taken = 0;  // own_registers whose values are in their slots
     std::uint32_t block = 0;  // of a profile: the one entered last
     Tally pending;            // the true counts, less the counters
 };

@@ -158,6 +158,19 @@ bool may_use_borrowed_vectors(const Decoded& decoded, const DecodeNeeds& needs) 
            (decoded.has(ZYDIS_ATTRIB_HAS_REX) && decoded->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT);
 }
 
+// Decoding the operands is slow, and few instructions name r10 or r11.
+bool may_use_own_registers(const Decoded& decoded) {
+    if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY) return true;
+    const auto& raw = decoded->raw;
+    const auto is_own = [](unsigned extension, unsigned field) {
+        return extension != 0 && (field & 6U) == 2;
+    };
+    if (!decoded.has(ZYDIS_ATTRIB_HAS_MODRM)) return is_own(raw.rex.B, decoded->opcode);
+    return is_own(raw.rex.R, raw.modrm.reg) || is_own(raw.rex.B, raw.modrm.rm) ||
+           (decoded.has(ZYDIS_ATTRIB_HAS_SIB) &&
+            (is_own(raw.rex.B, raw.sib.base) || is_own(raw.rex.X, raw.sib.index)));
+}
+
 void find_vectors(Decoded& decoded, Instruction& instruction) {
     if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY) {
         instruction.vector_width = VectorWidth::narrow;
@@ -242,9 +255,7 @@ void decode(Address address, std::span<const std::uint8_t> bytes, const DecodeNe
     if (needs.stores || !(needs.events & memory_events).empty()) weigh_memory(decoded, instruction);
     if (!(needs.events & arithmetic_events).empty()) weigh_arithmetic(decoded, instruction);
     const bool traces_accesses = needs.events.contains(Event::access_bytes);
-    const bool may_use_high_registers =
-        decoded.has(ZYDIS_ATTRIB_HAS_REX) || decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
-    if (traces_accesses || (may_use_high_registers && needs.events.contains(Event::unfinished)))
+    if (traces_accesses || may_use_own_registers(decoded))
         find_general_registers(decoded, instruction);
     if (traces_accesses) summarise_accesses(decoded, instruction);
 }

@@ -107,10 +107,9 @@ struct Instruction {
     bool is_counted = true;  // false for our own code, which has no weights
 
     // In a trace.
-    std::uint8_t access_words = 0;  // at most
-    std::int8_t stack_change = 0;   // of a push or pop
-    std::uint16_t registers_written =
-        0;  // both may lack the first eight, unless accesses are traced
+    std::uint8_t access_words = 0;        // at most
+    std::int8_t stack_change = 0;         // of a push or pop
+    std::uint16_t registers_written = 0;  // of these, only r10 and r11 are always found
     std::uint16_t registers_used = 0;
 
     void place_at(Address place) {

@@ -25,12 +25,12 @@ std::size_t slot_of(Register name) {
 Assembler::Assembler(CodeCache& cache)
     : CodeGenerator{cache.range().size(), pointer_to(cache.range().begin)}, cache_{cache} {}
 
-void Assembler::begin_fragment(bool has_taken_registers) {
+void Assembler::begin_fragment(std::uint16_t taken) {
     fragment_start_ = cache_.free_code();
     setSize(static_cast<std::size_t>(fragment_start_));
     position_ = {.pending = Tally{plan()}};
     marks_.emplace(cache_.free_marks(), position_);
-    if (has_taken_registers) position_.taken = plan().taken_registers();
+    position_.taken = taken;
     changed_ = ~unsigned{position_.taken};
 }
 
@@ -68,7 +68,7 @@ bool Assembler::can_reach(Address address) const {
 }
 
 void Assembler::take(unsigned registers) {
-    registers &= plan().taken_registers() & ~unsigned{position_.taken};
+    registers &= own_registers & ~unsigned{position_.taken};
     if (registers == 0) return;
     end_copying();
     for (const Register name : {Register::r10, Register::r11})
@@ -100,18 +100,23 @@ void Assembler::give_back(unsigned registers, unsigned to_be_changed) {
     mark();
 }
 
+void Assembler::take_only(unsigned registers) {
+    take(registers);
+    give_back(own_registers & ~registers, 0);
+}
+
 void Assembler::spill_scratch() {
     end_copying();
-    take(bit_of(Register::r11));
-    mov(slot(offsetof(Slots, saved_rcx)), rcx);
-    if (!plan().traces()) mov(slot(offsetof(Slots, saved_r11)), r11);
+    take(own_registers);
+    mov(r10, rcx);
+    ++spills_;
     mark(Stage::scratch_spilled);
 }
 
 void Assembler::restore_scratch() {
-    mov(rcx, slot(offsetof(Slots, saved_rcx)));
-    if (!plan().traces()) mov(r11, slot(offsetof(Slots, saved_r11)));
+    mov(rcx, r10);
     mark();
+    load_own(own_registers);
 }
 
 void Assembler::spill_base(Register name) {
@@ -143,9 +148,13 @@ Xbyak::Address Assembler::landing_entry(BlockKind kind) {
     return qword[rcx * 8];
 }
 
-CodeOffset Assembler::open_jump(std::optional<std::uint8_t> condition) {
-    const std::size_t within_line = (getSize() + (condition ? 2 : 1)) % cache_line;
+void Assembler::keep_displacement_whole(std::size_t opcode_size) {
+    const std::size_t within_line = (getSize() + opcode_size) % cache_line;
     if (within_line + 4 > cache_line) nop(cache_line - within_line);
+}
+
+CodeOffset Assembler::open_jump(std::optional<std::uint8_t> condition) {
+    keep_displacement_whole(condition ? 2 : 1);
     if (condition) db(two_byte_opcode);
     return open_branch(condition ? near_jcc + *condition : near_jmp);
 }
@@ -155,6 +164,7 @@ CodeOffset Assembler::open_fixed_jump() {
 }
 
 CodeOffset Assembler::open_call() {
+    keep_displacement_whole(1);
     return open_branch(near_call);
 }
 
@@ -190,7 +200,8 @@ CodeOffset Assembler::stub_of(Block& block) {
     if (block.stub != CodeOffset{}) return block.stub;
     const std::size_t resume_at = getSize();
     setSize(static_cast<std::size_t>(cache_.add_stub(block)));
-    exit_to_runtime(ExitReason::unlinked);
+    exit_to_runtime(block.kind == BlockKind::call_entry ? ExitReason::unlinked_call
+                                                        : ExitReason::unlinked);
     setSize(resume_at);
     return block.stub;
 }

@@ -25,7 +25,7 @@ public:
         return CodeOffset{static_cast<std::uint32_t>(getSize())};
     }
 
-    void begin_fragment(bool has_taken_registers);
+    void begin_fragment(std::uint16_t taken);
     void commit_fragment(const Fragment& fragment, std::span<const BlockLabel> labels);
 
     // What holds at the next instruction. Whoever changes it calls mark() before emitting more.
@@ -47,12 +47,13 @@ public:
         return ptr[rip + pointer_to<const void>(address)];
     }
 
-    // These act on those of `registers` that the plan takes.
+    // These act on the own_registers among `registers`.
     void take(unsigned registers);
+    void take_only(unsigned registers);
     void give_back(unsigned registers, unsigned to_be_changed);
     void load_originals(unsigned registers);  // to be read; they stay ours
-    void load_own(unsigned registers);        // after that
 
+    [[nodiscard]] unsigned spills() const { return spills_; }  // so far; each one changes r10
     void spill_scratch();
     void restore_scratch();
     void spill_base(Register name);
@@ -76,11 +77,14 @@ public:
     CodeOffset stub_of(Block& block);
 
 private:
+    void load_own(unsigned registers);
+    void keep_displacement_whole(std::size_t opcode_size);
     CodeOffset open_branch(int opcode);
 
     CodeCache& cache_;
     CodeOffset fragment_start_{};
     Position position_;
+    unsigned spills_ = 0;
     unsigned changed_ = 0;  // registers that are newer than their slots
     std::optional<MarkWriter> marks_;
 };

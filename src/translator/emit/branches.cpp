@@ -22,14 +22,17 @@ FragmentBuilder::Edge FragmentBuilder::edge_of(const Instruction& branch) {
 
 // Counts now, so that the edge arrives with just its target's potential pending. That keeps adds
 // off the edges themselves, where they would need a jump of their own.
-Block& FragmentBuilder::prepare_edge(const Edge& edge) {
+Block& FragmentBuilder::prepare_edge(const Edge& edge, BlockKind kind) {
     Tally tally = out_.position().pending;
     tally += edge.adds;
-    Block& block = cache_.blocks().find_or_add(edge.target, BlockKind::direct, tally);
+    Block& block = cache_.blocks().find_or_add(
+        edge.target, kind, tally,
+        kind == BlockKind::direct ? taken_for_new_block(edge.target) : own_registers);
     cache_.blocks().load_potential(block, tally);
     tally -= edge.adds;
     counters_.reclaim();
     counters_.settle(tally);
+    out_.take_only(block.taken);
     return block;
 }
 
@@ -41,14 +44,28 @@ void FragmentBuilder::branch_to(Block& block, std::optional<std::uint8_t> condit
         out_.jump_back(condition, label->code);
         return;
     }
-    const CodeOffset displacement = out_.open_jump(condition);
-    // A label further on is aimed at when the fragment is committed.
+    link(out_.open_jump(condition), block);
+}
+
+void FragmentBuilder::link(CodeOffset displacement, Block& block) {
     if (block.code != CodeOffset{}) {
         out_.aim(displacement, block.code);
-    } else if (!run_.holds(block.pc)) {
+    } else if (block.kind == BlockKind::direct && run_.holds(block.pc)) {
+        forward_branches_[forward_branch_count_++] = {&block, displacement};
+    } else {
         out_.aim(displacement, out_.stub_of(block));
     }
     cache_.add_branch(displacement, block);
+}
+
+// Another thread may enter as soon as any one label is published, and loop back to any other.
+void FragmentBuilder::aim_forward_branches() {
+    const std::span placed = std::span{labels_}.first(label_count_);
+    for (const auto [block, displacement] :
+         std::span{forward_branches_}.first(std::exchange(forward_branch_count_, 0))) {
+        const auto label = std::ranges::find(placed, block, &BlockLabel::block);
+        out_.aim(displacement, label != placed.end() ? label->code : out_.stub_of(*block));
+    }
 }
 
 void FragmentBuilder::follow(const Edge& edge) {
@@ -77,6 +94,11 @@ void FragmentBuilder::settle_before_comparison(const Instruction& comparison,
     if (branch.flow != Flow::conditional || comparison.flow != Flow::plain ||
         run_.is_label(branch) || counters_.needs_lending(comparison)) {
         return;
+    }
+    if ((comparison.registers_used & own_registers) != 0) {
+        counters_.lend_to(comparison);
+        const Block* target = cache_.blocks().find(branch.target, BlockKind::direct);
+        if (target == nullptr || (target->taken & comparison.registers_used) != 0) return;
     }
     Edge edge = edge_of(branch);
     edge.adds += comparison.weights;
@@ -126,6 +148,7 @@ void FragmentBuilder::emit_conditional(const Instruction& instruction) {
     if (instruction.flow == Flow::conditional && !stepping_) {
         if (moves_.is_elsewhere(edge.target)) {
             counters_.reclaim();
+            out_.take(own_registers);
             out_.end_copying();
             tails_[tail_count_++] = {&instruction, out_.open_jump(instruction.condition), position};
         } else {
@@ -136,6 +159,7 @@ void FragmentBuilder::emit_conditional(const Instruction& instruction) {
     }
 
     if (!stepping_) counters_.reclaim();
+    out_.take(own_registers);
     out_.end_copying();
     const Position before = position;
     CodeOffset taken{};
@@ -174,17 +198,19 @@ void FragmentBuilder::begin_transfer(const Instruction& instruction) {
         counters_.reclaim();
         counters_.settle(before);
     }
-    out_.spill_scratch();
+    out_.end_copying();
+    out_.take(own_registers);
     const std::uint32_t branch = static_cast<std::uint32_t>(out_.here()) |
                                  (instruction.is_call() ? last_branch::is_call : 0) |
                                  (instruction.operand.in_memory ? last_branch::through_memory : 0);
     out_.mov(out_.slot(offsetof(Slots, last_branch), dword), branch);
     if (instruction.flow == Flow::near_return) {
+        out_.spill_scratch();
         indirect_.pop_target(instruction.popped_bytes);
     } else {
         out_.load_originals(instruction.registers_used);
         indirect_.load_target(instruction);
-        out_.load_own(instruction.registers_used);
+        out_.spill_scratch();
     }
 }
 
@@ -203,6 +229,36 @@ void FragmentBuilder::end_transfer(const Instruction& instruction) {
     }
 }
 
+//     call f    =>    mov  r11, next
+//     next:           call entry              a real call, for the return predictor
+//                     (landing for next)
+//                     ...
+//                   entry:
+//                     mov  [rsp], r11         the program sees its own return address
+//                     (translated f)
+bool FragmentBuilder::emit_plain_call(const Instruction& call) {
+    if (stepping_ || call.flow != Flow::call) return false;
+    const Edge edge = edge_of(call);
+    std::array<Instruction, 2> storage;
+    if (edge.enters_gate || !stub_at(edge, storage).empty()) return false;
+    Block& entry = prepare_edge(edge, BlockKind::call_entry);
+    out_.end_copying();
+    out_.mov(r11, value_of(call.next()));
+    link(out_.open_call(), entry);
+    place_landing(call.next(), BlockKind::return_landing);
+    return true;
+}
+
+void FragmentBuilder::place_call_entry(Block& block) {
+    out_.nop(-out_.getSize() % 16);
+    labels_[label_count_++] = {&block, out_.here()};
+    cache_.blocks().load_potential(block, out_.position().pending);
+    out_.mark(Stage::entering);
+    out_.mov(ptr[rsp], r11);
+}
+
+// Any other call has a body of its own:
+//
 //     call f    =>    call body               a real call, for the return predictor
 //     next:           (landing for next)
 //                     ...
@@ -210,10 +266,12 @@ void FragmentBuilder::end_transfer(const Instruction& instruction) {
 //                     mov [rsp], next         the program sees its own return address
 //                     jmp translated_f
 void FragmentBuilder::emit_call(const Instruction& instruction) {
+    if (emit_plain_call(instruction)) return;
     if (instruction.flow == Flow::indirect_call) {
         begin_transfer(instruction);
     } else {
         if (!stepping_) counters_.reclaim();
+        out_.take(own_registers);
         out_.end_copying();
     }
     tails_[tail_count_++] = {&instruction, out_.open_call(), out_.position()};
@@ -263,12 +321,16 @@ void FragmentBuilder::emit_call_body(const Tail& body) {
 }
 
 // A copy of the PLT stub at each call saves a jump.
-bool FragmentBuilder::emit_stub_in_place(const Edge& edge) {
+std::span<const Instruction> FragmentBuilder::stub_at(const Edge& edge,
+                                                      std::array<Instruction, 2>& storage) const {
     const Plan& plan = cache_.plan();
-    if (stepping_ || edge.enters_gate || !plan.watched().empty() || plan.traces()) return false;
+    if (stepping_ || edge.enters_gate || !plan.watched().empty() || plan.traces()) return {};
+    return ProgramCode::read_stub(edge.target, run_.area(), plan.decode_needs(), storage);
+}
+
+bool FragmentBuilder::emit_stub_in_place(const Edge& edge) {
     std::array<Instruction, 2> storage;
-    const std::span stub =
-        ProgramCode::read_stub(edge.target, run_.area(), plan.decode_needs(), storage);
+    const std::span stub = stub_at(edge, storage);
     if (stub.empty()) return false;
     fragment_.source = {std::min(fragment_.source.begin, edge.target),
                         std::max(fragment_.source.end, stub.back().next())};

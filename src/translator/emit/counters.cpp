@@ -155,7 +155,6 @@ void CounterEmitter::reclaim() {
         out_.mark();
     }
     changed_ = 0;
-    out_.take(out_.plan().taken_registers());
 }
 
 void CounterEmitter::store_all() {

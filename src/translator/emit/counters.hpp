@@ -22,8 +22,7 @@ public:
     void lend_to(const Instruction& instruction);
     void note_writes(const Instruction& instruction);
     [[nodiscard]] bool needs_lending(const Instruction& instruction) const {
-        return borrowed_among(instruction.vectors_used) != 0 ||
-               (instruction.registers_used & out_.plan().taken_registers()) != 0;
+        return borrowed_among(instruction.vectors_used) != 0;
     }
 
     // Brings the counters back into their registers, as every branch expects.

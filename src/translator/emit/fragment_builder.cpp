@@ -21,7 +21,8 @@ void FragmentBuilder::retire(Fragment& fragment) {
 
 void FragmentBuilder::translate(Address pc, BlockKind kind) {
     stepping_ = kind == BlockKind::step;
-    out_.begin_fragment(!stepping_);
+    Block& block = cache_.blocks().find_or_add(pc, kind, Tally{cache_.plan()});
+    out_.begin_fragment(stepping_ ? 0 : block.taken);
     guards_.begin_fragment();
     sequences_.begin_fragment();
     tracer_.begin_fragment();
@@ -36,9 +37,10 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
 
     Position& position = out_.position();
     position.pc = pc;
-    Block& block = cache_.blocks().find_or_add(pc, kind, position.pending);
     if (kind == BlockKind::direct) {
         cache_.blocks().load_potential(block, position.pending);
+    } else if (kind == BlockKind::call_entry) {
+        place_call_entry(block);
     } else if (stepping_) {
         position.lent = position.lent_whole = all_lent;
         labels_[label_count_++] = {&block, out_.here()};
@@ -56,6 +58,7 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
     for (const Tail& tail : std::span{tails_}.first(tail_count_)) emit_tail(tail);
     guards_.emit_exits();
     sequences_.emit_exits();
+    aim_forward_branches();
     out_.commit_fragment(fragment_, std::span{labels_}.first(label_count_));
 }
 
@@ -100,7 +103,7 @@ void FragmentBuilder::emit_run(Address start) {
 
 void FragmentBuilder::trace(const Instruction& instruction) {
     if (is_left_to_runtime(instruction)) return;
-    tracer_.before(instruction, run_, stepping_);
+    tracer_.before(instruction, run_, moves_.function_end(), stepping_);
     moves_.depart(instruction);
 }
 
@@ -177,14 +180,25 @@ const Instruction* FragmentBuilder::emit_guards(const Instruction* first) {
     return end;
 }
 
+// As with its potential, a new block takes the registers as they come. A loop that names one of
+// ours keeps it throughout.
+unsigned FragmentBuilder::taken_for_new_block(Address pc) {
+    return cache_.plan().traces() ? own_registers
+                                  : out_.position().taken & ~run_.registers_in_loop(pc);
+}
+
 void FragmentBuilder::place_label(Address pc, bool is_loop_head) {
-    Position& position = out_.position();
-    Block& block = cache_.blocks().find_or_add(pc, BlockKind::direct, position.pending);
+    Block& block = cache_.blocks().find_or_add(pc, BlockKind::direct, out_.position().pending,
+                                               taken_for_new_block(pc));
     if (block.code != CodeOffset{}) return;
+
     Tally potential{cache_.plan()};
     cache_.blocks().load_potential(block, potential);
     counters_.reclaim();
     counters_.settle(potential);
+    out_.take_only(block.taken);
+    out_.give_back(
+        0, own_registers & ~unsigned{block.taken});  // whoever comes here may have changed them
     if (is_loop_head) {
         out_.end_copying();
         out_.nop(-out_.getSize() % 16);

@@ -52,11 +52,14 @@ private:
     bool emit_instruction(const Instruction& instruction);
     const Instruction* emit_guards(const Instruction* first);
     void place_label(Address pc, bool is_loop_head);
+    [[nodiscard]] unsigned taken_for_new_block(Address pc);
     void place_landing(Address pc, BlockKind kind);
 
     Edge edge_of(const Instruction& branch);
-    Block& prepare_edge(const Edge& edge);
+    Block& prepare_edge(const Edge& edge, BlockKind kind = BlockKind::direct);
+    void link(CodeOffset displacement, Block& block);
     void branch_to(Block& block, std::optional<std::uint8_t> condition = std::nullopt);
+    void aim_forward_branches();
     void follow(const Edge& edge);
     void settle_before_comparison(const Instruction& comparison, const Instruction& branch);
     void emit_extra_round(const Instruction* head);
@@ -66,8 +69,12 @@ private:
     void begin_transfer(const Instruction& instruction);
     void end_transfer(const Instruction& instruction);
     void emit_call(const Instruction& instruction);
+    bool emit_plain_call(const Instruction& call);
+    void place_call_entry(Block& block);
     void emit_tail(const Tail& tail);
     void emit_call_body(const Tail& body);
+    std::span<const Instruction> stub_at(const Edge& edge,
+                                         std::array<Instruction, 2>& storage) const;
     bool emit_stub_in_place(const Edge& edge);
     void exit_to_runtime(ExitReason reason);
 
@@ -88,6 +95,9 @@ private:
     bool has_sequences_ = false;
     std::array<BlockLabel, 2 * Run::longest + 2> labels_{};
     std::size_t label_count_ = 0;
+    std::array<BlockLabel, 2 * Run::longest>
+        forward_branches_{};  // with where their displacements are
+    std::size_t forward_branch_count_ = 0;
     std::array<Tail, Run::longest> tails_;
     std::size_t tail_count_ = 0;
 };

@@ -36,15 +36,15 @@ void IndirectEmitter::pop_target(std::uint16_t extra_bytes) {
     out_.lea(rsp, ptr[rsp + 8 + extra_bytes]);
 }
 
-//     jmp rax    =>    (spill rcx and r11)
-//                      mov r11, rax
+//     jmp rax    =>    mov r11, rax
+//                      mov r10, rcx
 //                      movzx ecx, r11w
 //                      jmp [table + rcx * 8]
 void IndirectEmitter::jump_to_landing() {
     out_.jmp(out_.landing_entry(BlockKind::jump_landing));
 }
 
-//     ret        =>    (spill rcx and r11)
+//     ret        =>    mov  r10, rcx
 //                      pop  r11
 //                      movzx ecx, r11w
 //                      push [table + rcx * 8]
@@ -65,7 +65,7 @@ void IndirectEmitter::mend_return_slot() {
 //     jrcxz meant
 //     jmp   search
 //   meant:
-//     (restore rcx and r11)
+//     mov   rcx, r10
 void IndirectEmitter::landing(Address pc, BlockKind kind) {
     Position& position = out_.position();
     position.pc = pc;
@@ -147,7 +147,7 @@ CodeOffset IndirectEmitter::emit_search(BlockKind kind) {
 
 void IndirectEmitter::emit_routines() {
     CodeCache& cache = out_.cache();
-    out_.begin_fragment(true);
+    out_.begin_fragment(own_registers);
     jump_search_ = emit_search(BlockKind::jump_landing);
     cache.landings(BlockKind::jump_landing).reset(cache.address(jump_search_));
     cache.landings(BlockKind::return_landing).reset(cache.address(out_.here()));
@@ -160,12 +160,13 @@ void IndirectEmitter::emit_routines() {
     position.taken = 0;
     out_.mark(Stage::resuming);
     counters_.load_all();
-    out_.mov(out_.slot(offsetof(Slots, saved_rcx)), rcx);
+    out_.mov(out_.slot(offsetof(Slots, saved_r10)), r10);
     out_.mov(out_.slot(offsetof(Slots, saved_r11)), r11);
-    if (out_.plan().traces()) out_.mov(out_.slot(offsetof(Slots, saved_r10)), r10);
+    position.taken = own_registers;
+    out_.mark(Stage::resuming);
+    out_.mov(r10, rcx);
     pop_target(0);
     position.lent = position.lent_whole = 0;
-    position.taken = out_.plan().taken_registers();
     out_.mark(Stage::transferring);
     return_to_landing();
     out_.commit_fragment({}, {});

@@ -61,7 +61,7 @@ void MoveEmitter::cross(Address from) {
 
 void MoveEmitter::fall_into(Address pc) {
     if (!is_elsewhere(pc)) return;
-    cross(pc);
+    if (profiler_->note_at(pc, area_of(pc)).function() != 0) cross(pc);  // not into padding
     function_ = profiler_->function_around(pc, area_of(pc));
 }
 
@@ -73,6 +73,7 @@ void MoveEmitter::fall_into(Address pc) {
 void MoveEmitter::write(Address from, std::uint32_t traits, int stack_change, const Tally& adds,
                         std::optional<Address> target) {
     counters_.reclaim();
+    out_.take(own_registers);
     out_.end_copying();
     const unsigned lane = out_.plan().lane_of(Event::move_bytes);
     Tally pending = out_.position().pending;

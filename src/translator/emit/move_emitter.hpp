@@ -28,6 +28,7 @@ public:
 
     // Whether `pc` lies outside the function that the fragment has come to.
     [[nodiscard]] bool is_elsewhere(Address pc) const { return !function_.contains(pc); }
+    [[nodiscard]] Address function_end() const { return function_.end; }
     // Before a direct jump there. The move joins what that `adds`.
     void jump(const Instruction& branch, Tally& adds);
     // When a `loop`, or no branch at all, has just led there. `from` is the address after it.

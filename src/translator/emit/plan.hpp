@@ -76,15 +76,6 @@ public:
         return (scheme_ == Scheme::avx512 ? 31 : 15) - index;
     }
 
-    // Code that writes a trace keeps r11 for itself, and r10 for accesses or a profile. To restore
-    // them after each use would put a store and a load in the way of whatever the program does with
-    // them.
-    [[nodiscard]] std::uint16_t taken_registers() const {
-        return static_cast<std::uint16_t>(
-            (traces() ? bit_of(Register::r11) : 0) |
-            (models_.accesses() || profile_ != ProfileKind::none ? bit_of(Register::r10) : 0));
-    }
-
     [[nodiscard]] bool keeps_runs_in_r10() const {
         return profile_ != ProfileKind::none && !models_.accesses();
     }

@@ -60,6 +60,19 @@ bool Run::holds(Address address) const {
            std::ranges::binary_search(instructions(), address, {}, &Instruction::address);
 }
 
+unsigned Run::registers_in_loop(Address head) const {
+    if (offset_of(head) >= most_bytes || !loop_heads_[offset_of(head)]) return 0;
+    unsigned so_far = 0;
+    unsigned in_loop = 0;
+    for (const Instruction& instruction : instructions()) {
+        if (instruction.address < head) continue;
+        if (instruction.may_change_frame()) break;
+        so_far |= instruction.registers_used;
+        if (instruction.flow != Flow::plain && instruction.target == head) in_loop = so_far;
+    }
+    return in_loop;
+}
+
 void Run::scan_one(Address start, ProgramCode& code, const Plan& plan) {
     area_ = code.read_anywhere(start, plan.decode_needs(), instructions_.front());
     size_ = 1;

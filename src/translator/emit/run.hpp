@@ -27,6 +27,8 @@ public:
         return std::span{instructions_}.first(size_);
     }
 
+    // Up to the first call in it. None unless it is a loop head.
+    [[nodiscard]] unsigned registers_in_loop(Address head) const;
     [[nodiscard]] bool holds(Address address) const;  // as a label
     // Whether other code may enter at this instruction.
     [[nodiscard]] bool is_label(const Instruction& instruction) const {

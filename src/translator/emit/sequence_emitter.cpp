@@ -7,10 +7,11 @@ namespace tallis::translator {
 using namespace Xbyak::util;  // NOLINT(google-build-using-namespace): the registers' names
 
 void SequenceEmitter::note_pointer(const PlainOperand& place) {
-    out_.spill_scratch();
+    out_.end_copying();
+    out_.take(own_registers);
     out_.load_originals(bit_of(place.base) | bit_of(place.index));
     out_.lea(r11, ptr[expression_of(place)]);
-    out_.load_own(bit_of(place.base) | bit_of(place.index));
+    out_.spill_scratch();
     if (place.uses_fs) {
         constexpr std::array<std::uint8_t, 5> rdfsbase_rcx{0xf3, 0x48, 0x0f, 0xae,
                                                            0xc1};  // not in Xbyak
@@ -21,13 +22,13 @@ void SequenceEmitter::note_pointer(const PlainOperand& place) {
     out_.restore_scratch();
 }
 
-//     mov [rdi], rax    =>    (spill rcx and r11)
+//     mov [rdi], rax    =>    mov   r10, rcx
 //                             mov   r11, gs:[sequence_pointer]
 //                             lea   rcx, [our descriptor]
 //                             xchg  [r11], rcx
 //                           start:
 //                             jrcxz abort
-//                             (restore rcx and r11)
+//                             mov   rcx, r10
 //                             mov   [rdi], rax
 //                           end:
 void SequenceEmitter::emit_access(const Instruction& instruction, const Sequence& sequence) {

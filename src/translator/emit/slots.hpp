@@ -20,7 +20,8 @@ enum class ExitReason : std::uint8_t {
     interrupted,       // by a signal
     library_returned,  // and something needs attention; has no site
     unlinked,          // a direct branch to code that is not translated yet
-    missed_jump,       // an indirect branch to the same
+    unlinked_call,
+    missed_jump,  // an indirect branch to the same
     missed_return,
     system_call,
     interpret,  // an instruction that the runtime must run or help with
@@ -60,7 +61,7 @@ inline constexpr std::uint32_t site = is_call - 1;
 
 struct alignas(64) Slots {
     Slots* self = this;
-    std::uint64_t saved_rcx = 0;
+    std::uint64_t saved_r10 = 0;
     std::uint64_t saved_r11 = 0;
     std::uint64_t saved_rax = 0;
     std::uint64_t saved_flags = 0;  // as lahf and seto leave them
@@ -81,7 +82,6 @@ struct alignas(64) Slots {
     std::uint64_t saved_parts = 0;
     Address last_target{};  // of an indirect jump or call, where there are gates
 
-    std::uint64_t saved_r10 = 0;
     Address runs{};  // how often the thread has entered each block of a profile
     std::uint64_t negated_path_start = 0;  // of the trace
 

@@ -38,12 +38,13 @@ bool fits_in_step(const Instruction* first, const Instruction* last) {
 }
 
 // Up to the next branch or label, as far as one step can hold.
-std::span<const Instruction> block_from(const Instruction& first, const Run& run,
+std::span<const Instruction> block_from(const Instruction& first, const Run& run, Address limit,
                                         const Plan& plan) {
     const Instruction* const run_end = &run.instructions().back() + 1;
     const Instruction* end = &first + 1;
-    while (end != run_end && ending_of(end[-1]) == Ending::none && !run.is_label(*end) &&
-           !needs_runtime(*end, plan) && end->is_counted && fits_in_step(&first, end)) {
+    while (end != run_end && end->address < limit && ending_of(end[-1]) == Ending::none &&
+           !run.is_label(*end) && !needs_runtime(*end, plan) && end->is_counted &&
+           fits_in_step(&first, end)) {
         ++end;
     }
     return {&first, end};
@@ -67,9 +68,11 @@ bool needs_check(std::span<const Instruction> block) {
 
 }  // namespace
 
-void TraceEmitter::before(const Instruction& instruction, const Run& run, bool is_alone) {
+void TraceEmitter::before(const Instruction& instruction, const Run& run, Address limit,
+                          bool is_alone) {
     if (!instruction.is_counted) return;
-    if (block_end_ == nullptr || &instruction >= block_end_) open_block(instruction, run, is_alone);
+    if (block_end_ == nullptr || &instruction >= block_end_)
+        open_block(instruction, run, limit, is_alone);
     if (&instruction >= written_until_ && instruction.access_words != 0) {
         AccessBatch batch;
         written_until_ = batch.gather({&instruction, block_end_}, step_begin_);
@@ -81,9 +84,10 @@ void TraceEmitter::before(const Instruction& instruction, const Run& run, bool i
     if ((instruction.registers_used & bit_of(Register::r10)) != 0) has_access_cursor_ = false;
 }
 
-void TraceEmitter::open_block(const Instruction& first, const Run& run, bool is_alone) {
+void TraceEmitter::open_block(const Instruction& first, const Run& run, Address limit,
+                              bool is_alone) {
     const Plan& plan = out_.plan();
-    const std::span block = block_from(first, run, plan);
+    const std::span block = block_from(first, run, limit, plan);
     const bool goes_on = profiler_ == nullptr && &first == block_end_ &&
                          block_end_[-1].flow == Flow::conditional && !run.is_label(first) &&
                          fits_in_step(step_begin_, &block.back());
@@ -92,7 +96,7 @@ void TraceEmitter::open_block(const Instruction& first, const Run& run, bool is_
     block_end_ = &block.back() + 1;
     has_access_cursor_ = false;
     out_.end_copying();
-    out_.take(plan.taken_registers());
+    out_.take(own_registers);
 
     Position& position = out_.position();
     const bool checks = plan.writes_path() && !is_alone && needs_check(block);
@@ -156,7 +160,8 @@ void TraceEmitter::write_accesses(const AccessBatch& batch) {
     const unsigned lane = out_.plan().lane_of(Event::access_bytes);
     const auto next_word = [&] { return out_.position().pending[lane] + 8 * uncommitted_words_; };
     out_.end_copying();
-    out_.take(out_.plan().taken_registers());
+    out_.take(own_registers);
+    if (std::exchange(spills_seen_, out_.spills()) != out_.spills()) has_access_cursor_ = false;
     for (const Access& access : batch.accesses()) {
         write_access(access, next_word());
         ++uncommitted_words_;
@@ -170,7 +175,7 @@ void TraceEmitter::write_accesses(const AccessBatch& batch) {
 // Returns the register that holds it.
 Xbyak::Reg64 TraceEmitter::find_address(const Access& access) {
     const PlainOperand& place = access.place;
-    const unsigned ours = access.registers() & out_.plan().taken_registers();
+    const unsigned ours = access.registers() & own_registers;
     if (place.base != Register::none && place.index == Register::none && place.displacement == 0 &&
         ours == 0 && !place.uses_fs && !access.is_32_bit) {
         return named(place.base);

@@ -22,15 +22,15 @@ public:
         : out_{assembler}, counters_{counters}, guards_{guards}, profiler_{profiler} {}
 
     void begin_fragment() { block_end_ = nullptr; }
-    // Before each instruction of `run` that is copied.
-    void before(const Instruction& instruction, const Run& run, bool is_alone);
+    // Before each instruction of `run` that is copied. No block reaches past `limit`.
+    void before(const Instruction& instruction, const Run& run, Address limit, bool is_alone);
     void after(const Instruction& instruction);
 
     // Leaves the cache unless the trace is empty.
     void require_empty();
 
 private:
-    void open_block(const Instruction& first, const Run& run, bool is_alone);
+    void open_block(const Instruction& first, const Run& run, Address limit, bool is_alone);
     void write_step(bool goes_on);
     void count_run(std::uint32_t block);
     Xbyak::Reg64 find_address(const Access& access);
@@ -46,6 +46,7 @@ private:
     const Instruction* block_end_ = nullptr;
     const Instruction* written_until_ = nullptr;
     int uncommitted_words_ = 0;
+    unsigned spills_seen_ = 0;
     bool has_access_cursor_ = false;  // in r10
 };
 

@@ -12,6 +12,8 @@ constexpr std::size_t recent_count = std::size_t{1} << recent_bits;
 
 // An interpreter that jumps from handler to handler would have a frame for each order of them.
 constexpr std::ptrdiff_t longest_chain_of_jumps = 16;
+// A handler's frame outlasts its return, which leads to code that ends the signal.
+constexpr std::uint32_t handler_leeway = sizeof(Address);
 // How far below a jump the signal handler that it leaves is looked for.
 constexpr std::ptrdiff_t deepest_handler = 256;
 
@@ -124,7 +126,7 @@ bool CallStack::resumes(PlaceNote place, std::uint32_t stack) {
 }
 
 void CallStack::jump(std::uint32_t site, PlaceNote place, std::uint32_t stack) {
-    const std::uint32_t entry_stack = top_->stack;
+    const std::uint32_t entry_stack = top_->stack - (top_->is_handler ? handler_leeway : 0);
     // The dynamic linker's resolver does not call what it finds.
     if (top_->is_detour) site = (top_--)->site;
     Level* first = top_;
@@ -144,7 +146,7 @@ void CallStack::jump(std::uint32_t site, PlaceNote place, std::uint32_t stack) {
         push(before.block, place, stack,
              before.block != 0 || is_handler || place.has(PlaceNote::opens));
         if (is_handler) [[unlikely]] {
-            top_->stack += sizeof(Address);  // it returns to code that ends the signal
+            top_->stack += handler_leeway;
             top_->is_handler = true;
             top_->interrupted = interrupted_;
         }

@@ -27,6 +27,30 @@ std::uint32_t hash_of(std::uint32_t file, std::uint64_t offset) {
     return static_cast<std::uint32_t>((far >> 32U) + offset / 4);
 }
 
+// A JIT may put any number of blocks at one address, so those that find no slot near it go by
+// their bytes.
+class Probe {
+public:
+    Probe(std::uint32_t file, std::uint64_t offset, std::span<const std::uint8_t> code)
+        : code_{code}, place_{hash_of(file, offset)} {}
+
+    [[nodiscard]] std::uint32_t slot() const { return place_ % slot_count; }
+    void advance() {
+        constexpr unsigned near_tries = 32;
+        ++place_;
+        if (++tries_ != near_tries) return;
+        std::uint64_t hash = place_;
+        for (const std::uint8_t byte : code_)
+            hash = (hash ^ hash >> 32U ^ byte) * 0x9e37'79b9'7f4a'7c15;
+        place_ = static_cast<std::uint32_t>(hash * 0x9e37'79b9'7f4a'7c15 >> 32U);
+    }
+
+private:
+    std::span<const std::uint8_t> code_;
+    std::uint32_t place_;
+    unsigned tries_ = 0;
+};
+
 }  // namespace
 
 ProfileStore::ProfileStore(EventMask events, ProfileKind depth, std::uint32_t sheets)
@@ -132,8 +156,8 @@ std::uint32_t ProfileStore::add_block(std::uint32_t file, std::uint64_t offset,
                                       std::size_t instructions) {
     auto* const slots = pointer_to<std::atomic<std::uint32_t>>(part(slots_at_));
     auto* const all = pointer_to<Block>(part(blocks_at_));
-    std::uint32_t probe = hash_of(file, offset);
-    for (; const std::uint32_t number = slots[probe % slot_count]; ++probe) {
+    Probe probe{file, offset, code};
+    for (; const std::uint32_t number = slots[probe.slot()]; probe.advance()) {
         const Block& block = all[number % most_blocks];
         if (block.offset == offset && block.file == file &&
             std::ranges::equal(code_of(block), code))
@@ -151,9 +175,9 @@ std::uint32_t ProfileStore::add_block(std::uint32_t file, std::uint64_t offset,
     if (number == 0) return 0;
     std::ranges::copy(code, pointer_to(part(bytes_at_) + added.first_byte));
     all[number] = added;
-    for (std::uint32_t none = 0; !slots[probe % slot_count].compare_exchange_strong(none, number);
+    for (std::uint32_t none = 0; !slots[probe.slot()].compare_exchange_strong(none, number);
          none = 0) {
-        ++probe;
+        probe.advance();
     }
     return number;
 }

@@ -108,6 +108,7 @@ void recover_from_library(Thread& thread) {
             continue;
         }
         switch (run_in_cache(thread, BlockKind::direct)) {
+            case ExitReason::unlinked_call: translate(thread, BlockKind::call_entry); break;
             case ExitReason::missed_jump: translate(thread, BlockKind::jump_landing); break;
             case ExitReason::missed_return: translate(thread, BlockKind::return_landing); break;
             case ExitReason::system_call: make_system_call(thread); break;

@@ -21,6 +21,9 @@ void recover_general_registers(Thread& thread, const Position& position) {
         case Stage::copied: return;
         case Stage::base_spilled: context[position.base] = thread.saved_base; return;
         case Stage::rcx_in_r11: context[Register::rcx] = context[Register::r11]; return;
+        case Stage::entering:
+            *pointer_to<std::uint64_t>(context.stack()) = context[Register::r11];
+            return;
         case Stage::called: context[Register::rsp] += 8; return;
         case Stage::resuming:
             context.pc = *pointer_to<Address>(context.stack());
@@ -45,8 +48,7 @@ void recover_general_registers(Thread& thread, const Position& position) {
         case Stage::searching: context[Register::rax] = thread.saved_rax; [[fallthrough]];
         case Stage::transferring: context.pc = Address{context[Register::r11]}; break;
     }
-    context[Register::rcx] = thread.saved_rcx;
-    context[Register::r11] = thread.saved_r11;
+    context[Register::rcx] = context[Register::r10];
 }
 
 void recover_vectors(Thread& thread, const Plan& plan, const Position& position) {
