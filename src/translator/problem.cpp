@@ -89,6 +89,9 @@ Explanation explain(Problem problem) {
                 "the profile has no more room: it holds 32 million instructions, 32 million "
                 "call frames, and 2,048 threads at once",
                 "record a shorter run or fewer threads, or leave out the call graph"};
+        case Problem::translator_failed:
+            return {"the translator failed, and ended the program",
+                    "report the message that it printed"};
         case Problem::escaped:
             return {
                 "the program ran natively for a while: it jumped out of an overflow handler, "

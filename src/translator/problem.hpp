@@ -33,6 +33,7 @@ enum class Problem : std::uint8_t {
     escaped,
     debugged,
     profile_full,
+    translator_failed,
 };
 
 struct Explanation {

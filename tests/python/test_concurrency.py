@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy
 import pytest
-from conftest import flops, python, write
+from conftest import TALLIS, flops, python, run, write
 
 import tallis
 
@@ -57,6 +57,19 @@ def test_each_thread_has_counters_of_its_own():
     amounts = list(range(50_000, 50_008))
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(count, amounts)) == amounts
+
+
+def test_threads_are_reached_in_a_program_that_is_itself_counted():
+    program = write("program.py", """
+        from concurrent.futures import ThreadPoolExecutor
+        import tallis
+
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(print).result()
+            with tallis.Counters("PAPI_DP_OPS") as counters:
+                pool.submit(sum, [0.5] * 1000, 0.0).result()
+        print("enough:", counters["PAPI_DP_OPS"] >= 1000)""")
+    assert "enough: True" in run(TALLIS, "stat", "-e", "instructions", sys.executable, program)
 
 
 def test_a_second_thread_cannot_slip_into_thread_scope():

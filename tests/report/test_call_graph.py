@@ -13,9 +13,14 @@ GRAPHS = {
     "circle": ({("main", "ping"): 10, ("ping", "pong"): 1000, ("pong", "ping"): 990}, None),
     "switch": ({("main", "switch_from"): 10, ("coroutine", "switch_from"): 10}, None),
     "signal": ({("main", "catch_signal"): 10, ("catch_signal", "work"): 10}, "main"),
+    "handler": ({("chain_handler", "link_3"): 10, ("link_3", "link_4"): 10,
+                 ("link_4", "link_5"): 10, ("link_5", "work"): 10}, "link_3"),
+    "fall": ({("main", "falling"): 10, ("falling", "fallen"): 10, ("fallen", "work"): 10},
+             "fallen"),
     "vfork": ({("main", "spawn"): 10, ("spawn", "work"): 10}, "main"),
 }
-OWN = {name for edges, _ in GRAPHS.values() for edge in edges for name in edge} - {"coroutine"}
+OWN = {name for edges, _ in GRAPHS.values() for edge in edges for name in edge} - {
+    "coroutine", "chain_handler"}
 
 
 @pytest.fixture(scope="module", params=["-Wl,-z,lazy", "-static"])
@@ -36,6 +41,12 @@ def test_calls_and_totals(program, way):
     for column, event in enumerate(result["events"]):
         for table in result["profile"]["functions"], result["profile"]["frames"]:
             assert sum(counts[column] for counts in table["self"]) == event["totals"][0]
+
+
+def test_frames_have_only_what_the_models_found(program):
+    result = record_exactly("-e", "l1-data-misses", "--model", program, "fall")
+    own = [counts[0] for counts in result["profile"]["frames"]["self"]]
+    assert min(own) >= 0 and sum(own) == result["events"][0]["totals"][0]
 
 
 def test_the_lazy_resolver_calls_no_library_function(build):

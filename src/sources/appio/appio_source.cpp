@@ -17,7 +17,8 @@ std::vector<std::string> AppioSource::discover() const {
 std::optional<core::Refusal> AppioSource::check(const core::NativeEvent& event,
                                                 const core::Target& target) const {
     if (event.modes != core::Modes::unspecified)
-        return core::Refusal{Status::unavailable, "it is not split by mode", "drop the modifier"};
+        return core::Refusal{Status::unavailable, "it is not split by mode",
+                             "drop the modifier or the domain"};
     return target.command ? appio::check_auditor() : appio::check_libc();
 }
 

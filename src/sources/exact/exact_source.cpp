@@ -18,7 +18,7 @@ std::optional<core::Refusal> ExactSource::check(const core::NativeEvent& event,
     }
     if (includes_kernel(event.modes)) {
         return core::Refusal{Status::unavailable, "exact counting sees user mode only",
-                             "drop the modifier"};
+                             "drop the modifier or the domain"};
     }
     if (event.origin == Origin::modelled) {
         if (std::optional<core::Refusal> refusal = exact::check_modelled(event, target))

@@ -72,8 +72,9 @@ std::optional<core::Refusal> PerfSource::check(const core::NativeEvent& event,
     if (event.method == Method::hardware && needs_pmu()) {
         if (auto refusal = perf::check_pmu()) return refusal;
     } else if (event.modes != core::Modes::unspecified && !event.has_modes) {
-        return core::Refusal{Status::unavailable, "the kernel does not split it by mode",
-                             "drop the modifier; user_time and system_time split CPU time"};
+        return core::Refusal{
+            Status::unavailable, "the kernel does not split it by mode",
+            "drop the modifier or the domain; user_time and system_time split CPU time"};
     }
     if (!formula_of(event).empty()) return std::nullopt;
     const perf::Encoding encoding = perf::encoder().encode(event.code);

@@ -63,7 +63,8 @@ std::optional<core::Refusal> SdeSource::check(const core::NativeEvent& event,
                              "ask for one by its name, as in sde:::library::event"};
     }
     if (event.modes != core::Modes::unspecified)
-        return core::Refusal{Status::unavailable, "it is not split by mode", "drop the modifier"};
+        return core::Refusal{Status::unavailable, "it is not split by mode",
+                             "drop the modifier or the domain"};
     return std::nullopt;
 }
 

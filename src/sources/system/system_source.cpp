@@ -81,7 +81,8 @@ std::optional<core::Refusal> SystemSource::check(const core::NativeEvent& event,
                              std::string{component_.absence.fix}};
     }
     if (event.modes != core::Modes::unspecified)
-        return core::Refusal{Status::unavailable, "it is not split by mode", "drop the modifier"};
+        return core::Refusal{Status::unavailable, "it is not split by mode",
+                             "drop the modifier or the domain"};
     if (std::optional<core::Refusal> refusal = check_target(target)) return refusal;
 
     system::Raw value;

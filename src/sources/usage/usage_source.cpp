@@ -194,7 +194,8 @@ UsageSource::UsageSource()
 std::optional<core::Refusal> UsageSource::check(const core::NativeEvent& event,
                                                 const core::Target& target) const {
     if (event.modes != core::Modes::unspecified)
-        return core::Refusal{Status::unavailable, "it is not split by mode", "drop the modifier"};
+        return core::Refusal{Status::unavailable, "it is not split by mode",
+                             "drop the modifier or the domain"};
     if (event.code.kind == duration) return std::nullopt;
     if (event.code.kind == reference_cycles && !target.models()) return core::needs_models();
     if (event.code.kind == reference_cycles && reference_megahertz() == 0)

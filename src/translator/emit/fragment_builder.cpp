@@ -201,7 +201,7 @@ void FragmentBuilder::place_label(Address pc, bool is_loop_head) {
         0, own_registers & ~unsigned{block.taken});  // whoever comes here may have changed them
     if (is_loop_head) {
         out_.end_copying();
-        out_.nop(-out_.getSize() % 16);
+        out_.nop(-out_.getSize() % 32);
     }
     labels_[label_count_++] = {&block, out_.here()};
 }

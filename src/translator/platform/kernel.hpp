@@ -61,7 +61,10 @@ inline int own_thread_id() {
 }
 
 // For faults of the translator's own, after which no count or behaviour can be trusted.
+inline void (*before_dying)() = nullptr;
+
 [[noreturn]] inline void die(std::string_view message) {
+    if (before_dying != nullptr) before_dying();
     for (const std::string_view part : {{"tallis: "}, message, {"\n"}}) {
         kernel(SYS_write, 2, part.data(), part.size());
     }

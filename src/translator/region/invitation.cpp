@@ -9,6 +9,7 @@
 #include "translator/region/libc_hooks.hpp"
 #include "translator/region/own_thread.hpp"
 #include "translator/runtime/dispatcher.hpp"
+#include "translator/runtime/private_files.hpp"
 #include "translator/runtime/process.hpp"
 #include "translator/runtime/stubs.hpp"
 #include "translator/signals/native_delivery.hpp"
@@ -59,6 +60,16 @@ bool for_each_thread_id(Visitor visit) {
     }
 }
 
+// Far quicker than listing them.
+bool knows_every_thread() {
+    const std::size_t count = thread_count();
+    std::size_t known = 0;
+    for (const Thread* thread : process().threads())
+        known +=
+            thread->process_id == process().id() && thread->id != 0 && !has_ended(*thread) ? 1 : 0;
+    return count != 0 && known == count;
+}
+
 bool is_in_group(const Thread& thread, unsigned group) {
     const Record* record = thread.record;
     return record != nullptr && (record->groups >> group & 1U) != 0;
@@ -70,12 +81,13 @@ std::optional<bool> enlist_threads(unsigned group) {
     const std::lock_guard guard{process().lock()};
     Threads& threads = process().threads();
     bool has_memory = true;
-    const bool is_listed = for_each_thread_id([&](int id) {
-        if (threads.find(id) != nullptr || !runs_user_code(id)) return;
-        Thread* thread = threads.add(Mode::native, process().id(), process().actions());
-        if (thread != nullptr) threads.name(*thread, id);
-        has_memory = has_memory && thread != nullptr;
-    });
+    const bool is_listed = knows_every_thread() || for_each_thread_id([&](int id) {
+                               if (threads.find(id) != nullptr || !runs_user_code(id)) return;
+                               Thread* thread =
+                                   threads.add(Mode::native, process().id(), process().actions());
+                               if (thread != nullptr) threads.name(*thread, id);
+                               has_memory = has_memory && thread != nullptr;
+                           });
     threads.hold_all();
     bool any = false;
     for (Thread* thread : threads) {

@@ -40,6 +40,7 @@ Problem start_translator() {
     const Problem problem =
         Process::create(settings_from_environment().value_or(Settings{}), false, cache_hint());
     if (problem != Problem::none) return problem;
+    inner_poke_mark = poke_mark + 1;
     bypass_wrappers();
     gates().add({address_of(__start_tallis_gates), address_of(__stop_tallis_gates)});
     process().actions().adopt();

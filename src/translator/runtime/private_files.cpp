@@ -17,13 +17,6 @@ struct Errand {
     void* data;
 };
 
-bool has_other_threads() {
-    constexpr nlink_t links_with_one_thread = 3;
-    struct stat status {};
-    return kernel(SYS_stat, "/proc/self/task", &status) == 0 &&
-           status.st_nlink > links_with_one_thread;
-}
-
 void run_errand(void* data) {
     kernel(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE);
     const Errand& errand = *static_cast<Errand*>(data);
@@ -33,10 +26,17 @@ void run_errand(void* data) {
 
 }  // namespace
 
+std::size_t thread_count() {
+    constexpr nlink_t links_of_any_folder = 2;
+    struct stat status {};
+    return kernel(SYS_stat, "/proc/self/task", &status) == 0 ? status.st_nlink - links_of_any_folder
+                                                             : 0;
+}
+
 void with_private_files(void (*work)(void*), void* data) {
     constexpr std::uint64_t flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND |
                                     CLONE_THREAD | CLONE_SYSVSEM | CLONE_VFORK | CLONE_UNTRACED;
-    if (has_other_threads()) {
+    if (thread_count() > 1) {
         alignas(16) std::array<char, 64 * 1024> stack;
         Errand errand{work, data};
         const SignalsBlocked blocked;

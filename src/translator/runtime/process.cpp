@@ -53,6 +53,10 @@ Problem Process::create(const Settings& settings, bool is_launched, Address cach
     kernel(SYS_madvise, created->unforked_, page_size, MADV_WIPEONFORK);
     created->builder_.emplace(created->cache_, created->code_, created->profiler());
     __atomic_store_n(&instance, created, __ATOMIC_RELEASE);
+    before_dying = [] {
+        for (Thread* thread : process().threads())
+            note_problem(*thread, Problem::translator_failed);
+    };
     return Problem::none;
 }
 

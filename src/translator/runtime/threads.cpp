@@ -8,13 +8,10 @@
 #include "translator/signals/poke.hpp"
 
 namespace tallis::translator {
-namespace {
 
 bool has_ended(const Thread& thread) {
     return thread.id != 0 && kernel(SYS_tgkill, thread.process_id, thread.id.load(), 0) == -ESRCH;
 }
-
-}  // namespace
 
 void finish_record(Thread& thread) {
     if (Record* record = thread.record.exchange(nullptr)) {

@@ -47,6 +47,7 @@ private:
     std::uint64_t serials_ = 0;
 };
 
+bool has_ended(const Thread& thread);
 // For a thread that is gone, or is about to be.
 void finish_record(Thread& thread);
 void release(Thread& thread);

@@ -13,9 +13,13 @@ namespace tallis::translator {
 // glibc's own still reach glibc.
 inline constexpr int poke_signal = 33;
 inline constexpr int poke_mark = 0x7a11'15;
+// Between the threads of one process. A program that counts regions may itself be a counted
+// command, whose translator must pass the regions' pokes on.
+inline constinit int inner_poke_mark = poke_mark;
 
 inline bool is_poke(const siginfo_t& info) {
-    return info.si_signo == poke_signal && info.si_code == SI_QUEUE && info.si_errno == poke_mark;
+    return info.si_signo == poke_signal && info.si_code == SI_QUEUE &&
+           (info.si_errno == poke_mark || info.si_errno == inner_poke_mark);
 }
 
 inline long send_signal(int process, int thread, const siginfo_t& info) {
@@ -30,7 +34,7 @@ inline long poke(int process, int thread) {
     siginfo_t info{};
     info.si_signo = poke_signal;
     info.si_code = SI_QUEUE;
-    info.si_errno = poke_mark;
+    info.si_errno = process == own_process_id() ? inner_poke_mark : poke_mark;
     return send_signal(process, thread, info);
 }
 

@@ -41,6 +41,56 @@ CASE(threads_256_at_once) {
     for (long index = 0; index < 256; ++index) CHECK((long)join(threads[index]) == 1000 + index);
 }
 
+// Functions that return 0, since they take each branch. At a second entry, one loops to its top.
+enum { skippers = 2000, skipper_size = 256, second_entry = 224 };
+extern char first_skipper[];
+__asm__(
+    ".pushsection .text; .balign 256; first_skipper: .rept 2000\n"
+    "1: xor %eax, %eax; test %rsp, %rsp; jz 3f\n"
+    ".rept 40; jnz 2f; lea 1(%rax), %eax; 2:\n.endr\n"
+    "jnz 4f; 3: jmp 1b; 4: ret\n"
+    ".org 1b + 224; xor %eax, %eax; test %edi, %edi; jnz 3b; ret; .org 1b + 256\n"
+    ".endr; .popsection");
+
+static int skip_from(char* entry, int loops) {
+    int (*function)(int) = NULL;
+    *(void**)&function = entry;
+    return function(loops);
+}
+
+static _Atomic long prepared = -1;
+static _Atomic long being_translated = -1;
+
+static void wait_until(const _Atomic long* progress, long index) {
+    for (int tries = 0; *progress < index; ++tries)
+        if (tries > 100000) sched_yield();
+}
+
+static void* enter_at_the_loop(void* unused) {
+    unsigned seed = 1;
+    for (long index = 0; index < skippers; ++index) {
+        char* entry = first_skipper + index * skipper_size + second_entry;
+        skip_from(entry, 0);
+        prepared = index;
+        wait_until(&being_translated, index);
+        const unsigned long long later = __builtin_ia32_rdtsc() + (unsigned)rand_r(&seed) % 40000;
+        while (__builtin_ia32_rdtsc() < later) {
+        }
+        CHECK(skip_from(entry, 1) == 0);
+    }
+    return NULL;
+}
+
+CASE(a_thread_enters_code_while_another_translates_it) {
+    const pthread_t other = start(enter_at_the_loop, 0);
+    for (long index = 0; index < skippers; ++index) {
+        wait_until(&prepared, index);
+        being_translated = index;
+        CHECK(skip_from(first_skipper + index * skipper_size, 0) == 0);
+    }
+    join(other);
+}
+
 CASE(two_busy_threads_lose_no_count) {
     pthread_barrier_init(&barrier, NULL, 2);
     const pthread_t other = start(meet_and_work, 5000000);

@@ -67,6 +67,19 @@ FUNCTION(catch_signal, void) {
     sink = 0;
 }
 
+FUNCTION(chain_handler, int number) {
+    sink = number;
+    link_3();
+}
+
+// The first runs on into the second, in the middle of straight code.
+void falling(void);
+__asm__(
+    ".text; .type falling, @function; falling: .cfi_startproc; nop; .cfi_endproc; .size falling, "
+    "1\n"
+    ".type fallen, @function; fallen: .cfi_startproc; nop; nop; jmp work; .cfi_endproc\n"
+    ".size fallen, . - fallen");
+
 FUNCTION(spawn, void) {
     if (vfork() == 0) _exit(0);
     wait(NULL);
@@ -81,12 +94,15 @@ int main(int count, char** words) {
     sigaltstack(&(stack_t){.ss_sp = malloc(sizeof stack), .ss_size = sizeof stack}, NULL);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = leave_handler, .sa_flags = SA_ONSTACK},
               NULL);
+    signal(SIGUSR2, chain_handler);
     for (int round = 0; round < 10; ++round) {
         if (strcmp(words[count - 1], "twice") == 0) apply(outer);
         if (strcmp(words[count - 1], "chain") == 0) link_1();
         if (strcmp(words[count - 1], "circle") == 0) ping(100);
         if (strcmp(words[count - 1], "switch") == 0) switch_from(0);
         if (strcmp(words[count - 1], "signal") == 0) catch_signal();
+        if (strcmp(words[count - 1], "handler") == 0) raise(SIGUSR2);
+        if (strcmp(words[count - 1], "fall") == 0) falling();
         if (strcmp(words[count - 1], "vfork") == 0) spawn();
     }
     return 0;
