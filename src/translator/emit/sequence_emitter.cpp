@@ -22,18 +22,20 @@ void SequenceEmitter::note_pointer(const PlainOperand& place) {
     out_.restore_scratch();
 }
 
-//     mov [rdi], rax    =>    mov   r10, rcx
+//     mov [rdi], rax    =>    (spill rcx)
 //                             mov   r11, gs:[sequence_pointer]
 //                             lea   rcx, [our descriptor]
 //                             xchg  [r11], rcx
 //                           start:
 //                             jrcxz abort
-//                             mov   rcx, r10
+//                             (restore rcx)
 //                             mov   [rdi], rax
 //                           end:
 void SequenceEmitter::emit_access(const Instruction& instruction, const Sequence& sequence) {
     counters_.lend_to(instruction);
-    out_.spill_scratch();
+    // Not in r10, which may change before the access: an abort must find rcx wherever it comes.
+    out_.take(own_registers);
+    out_.spill_base(Register::rcx);
     Access& access = accesses_[access_count_++];
     access.position = out_.position();
     access.signature = sequence.signature;
@@ -45,7 +47,7 @@ void SequenceEmitter::emit_access(const Instruction& instruction, const Sequence
     const CodeOffset armed = out_.open_jump_unless_rcx_is_zero();
     access.abort_jump = out_.open_fixed_jump();
     out_.aim(armed, out_.here());
-    out_.restore_scratch();
+    out_.restore_base();
     access.end = out_.here();
     relocate(instruction, out_, counters_);
     // A far operand takes more instructions, of which the access would not be the last.
@@ -63,7 +65,7 @@ void SequenceEmitter::emit_exits() {
         const CodeOffset abort = out_.here();
         out_.aim(access.abort_jump, abort);
         out_.position() = access.position;
-        out_.mark(Stage::scratch_spilled);
+        out_.mark(Stage::base_spilled);
         out_.exit_to_runtime(ExitReason::sequence_aborted);
 
         out_.nop(-out_.getSize() % descriptor_alignment);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/rseq.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -135,6 +136,29 @@ CASE(restartable_sequences_abort_when_interrupted) {
     while (handler_additions < 300) additions += add_restartably(&shared_counter, &state->rseq_cs);
     set_timer(0, 0);
     CHECK(additions > 0 && shared_counter == additions + handler_additions);
+}
+
+// Stores through r10 in a sequence. If that aborts, returns rcx + r11 + r10 - place.
+long store_restartably(char* place, volatile void* sequence_slot);
+__asm__(
+    ".pushsection .text\n"
+    "store_restartably: mov $100, %ecx; mov $20, %r11d; mov %rdi, %r10\n"
+    "   lea 4f(%rip), %rax; mov %rax, (%rsi)\n"
+    "1: movb $1, (%r10)\n"
+    "2: xor %eax, %eax; ret\n"
+    "   .long 0x53053053\n"
+    "3: lea (%rcx, %r11), %rax; add %r10, %rax; sub %rdi, %rax; ret\n"
+    ".data; .balign 32\n"
+    "4: .long 0, 0; .quad 1b, 2b - 1b, 3b\n"
+    ".popsection");
+
+CASE(an_aborted_sequence_keeps_its_registers) {
+    volatile struct rseq* state = (void*)((char*)__builtin_thread_pointer() + __rseq_offset);
+    if (__rseq_size == 0 || (int)state->cpu_id < 0) skip("no restartable sequence is registered");
+    char* forbidden = map_pages(1, PROT_NONE);
+    handle(SIGSEGV, add_in_handler, 0);
+    for (int round = 0; round < 5; ++round)
+        CHECK(store_restartably(forbidden, &state->rseq_cs) == 120);
 }
 
 // With two threads on one CPU, it is preemption that interrupts the sequence.
