@@ -5,18 +5,20 @@ set(places --tallis ${PROJECT_BINARY_DIR}/${TALLIS_BIN_DIR}/tallis --folder ${CM
 add_custom_target(
     bench
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/overhead.py ${places}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scaling.py ${places}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/models.py misses ${places}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/models.py cycles ${places}
     USES_TERMINAL)
 add_dependencies(bench tallis_command)
 
-foreach(program clock fib matmul mix)
+foreach(program clock fib matmul mix scaled)
     add_executable(bench_${program} programs/${program}.cpp)
     set_target_properties(bench_${program} PROPERTIES OUTPUT_NAME ${program})
     target_compile_options(bench_${program} PRIVATE -O2 -fno-optimize-sibling-calls)
     target_link_libraries(bench_${program} PRIVATE tallis_options)
     add_dependencies(bench bench_${program})
 endforeach()
+target_link_libraries(bench_scaled PRIVATE tallis::tallis)
 
 add_subdirectory(papi)
 add_subdirectory(io)

@@ -22,6 +22,7 @@ CodeCache::CodeCache(const Plan& plan, std::size_t capacity, Address hint)
       memory_{Mapping::reserve(2 * side_size_ + capacity + slack,
                                PROT_READ | PROT_WRITE | PROT_EXEC, hint)},
       fragments_{capacity / 128 + 2 * table_slack},
+      unretired_{fragments_.capacity()},
       marks_{capacity / 2 + 2 * slack},
       labels_{capacity / 32 + 2 * table_slack},
       branches_{capacity / 32 + 2 * table_slack},
@@ -33,9 +34,9 @@ CodeCache::CodeCache(const Plan& plan, std::size_t capacity, Address hint)
 
 bool CodeCache::is_mapped() const {
     return memory_.is_mapped() && blocks_.is_mapped() && jump_landings_.is_mapped() &&
-           return_landings_.is_mapped() && fragments_.is_mapped() && marks_.is_mapped() &&
-           labels_.is_mapped() && branches_.is_mapped() && stub_owners_.is_mapped() &&
-           stretches_.is_mapped() && recent_constants_.is_mapped();
+           return_landings_.is_mapped() && fragments_.is_mapped() && unretired_.is_mapped() &&
+           marks_.is_mapped() && labels_.is_mapped() && branches_.is_mapped() &&
+           stub_owners_.is_mapped() && stretches_.is_mapped() && recent_constants_.is_mapped();
 }
 
 bool CodeCache::is_nearly_full() const {
@@ -52,6 +53,7 @@ void CodeCache::clear() {
     has_retired_ = false;
     blocks_.clear();
     fragments_.resize(0);
+    unretired_.resize(0);
     marks_.resize(0);
     labels_.resize(0);
     branches_.resize(1);
@@ -110,7 +112,7 @@ void CodeCache::commit(Fragment fragment, const std::uint8_t* marks_end,
     fragment.marks_end = static_cast<std::uint32_t>(marks_end - marks_.begin());
     fragment.labels = labels_.size();
     marks_.resize(fragment.marks_end);
-    fragments_.append(fragment);
+    unretired_.append(&fragments_.append(fragment));
     free_code_ = fragment.code_end;
 
     for (const BlockLabel& label : labels) {
@@ -124,9 +126,16 @@ void CodeCache::commit(Fragment fragment, const std::uint8_t* marks_end,
     }
 }
 
+std::span<Fragment* const> CodeCache::live_fragments() {
+    Fragment** const end =
+        std::remove_if(unretired_.begin(), unretired_.end(),
+                       [](const Fragment* fragment) { return fragment->retired; });
+    unretired_.resize(static_cast<std::size_t>(end - unretired_.begin()));
+    return {unretired_.begin(), end};
+}
+
 Fragment& CodeCache::fragment_at(CodeOffset site) const {
-    const std::span all = fragments();
-    return *(std::ranges::upper_bound(all, site, {}, &Fragment::code) - 1);
+    return *(std::ranges::upper_bound(fragments_, site, {}, &Fragment::code) - 1);
 }
 
 Position CodeCache::position_at(CodeOffset site) const {

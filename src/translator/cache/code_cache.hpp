@@ -71,9 +71,7 @@ public:
     [[nodiscard]] Position position_at(CodeOffset site) const;
 
     // A thread inside a retired fragment runs on to its end, unless the fragment checks itself.
-    [[nodiscard]] std::span<Fragment> fragments() const {
-        return {fragments_.begin(), fragments_.end()};
-    }
+    [[nodiscard]] std::span<Fragment* const> live_fragments();
     [[nodiscard]] Fragment& fragment_at(CodeOffset site) const;
     template <typename StubMaker>
     void retire(Fragment& fragment, StubMaker stub_of) {
@@ -107,6 +105,7 @@ private:
     LandingTable jump_landings_{0};
     LandingTable return_landings_{1};
     Pool<Fragment> fragments_;
+    Pool<Fragment*> unretired_;  // and some that have been since it was last asked for
     Pool<std::uint8_t> marks_;
     Pool<std::uint32_t> labels_;
     Pool<Branch> branches_;

@@ -126,7 +126,11 @@ std::optional<unsigned> Ledger::open_group(EventMask events) {
 Record& Ledger::claim(GroupSet groups) {
     if (!options_.per_thread) {
         const GroupSet open = open_groups();
-        for (Record& record : records()) {
+        // A look at a few keeps the share of finished ones small, however many there are.
+        const std::span all = records();
+        const std::size_t looks = all.size() == capacity_for(options_) ? all.size() : 64;
+        for (std::size_t look = 0; look < std::min(looks, all.size()); ++look) {
+            Record& record = all[(all.size() <= looks ? look : next_to_reuse_++) % all.size()];
             auto expected = Record::State::finished;
             if (record.state == expected && (record.groups & open) == (groups & open) &&
                 record.state.compare_exchange_strong(expected, Record::State::claimed)) {

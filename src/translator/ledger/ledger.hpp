@@ -98,6 +98,7 @@ private:
     std::atomic<GroupSet> open_ = 0;
     std::array<std::atomic<int>, 64> owners_{};  // the process that opened each group
     alignas(Record) std::atomic<std::uint32_t> used_ = 0;
+    std::atomic<std::uint32_t> next_to_reuse_ = 0;
 };
 
 }  // namespace tallis::translator

@@ -96,14 +96,14 @@ void Process::forget_code(AddressRange range) {
     if (!code_.areas().forget(range)) return;
     code_.sequences().forget(range);
     bool holding = false;
-    for (Fragment& fragment : cache_.fragments()) {
-        if (fragment.retired || !fragment.source.overlaps(range)) continue;
+    for (Fragment* fragment : cache_.live_fragments()) {
+        if (!fragment->source.overlaps(range)) continue;
         if (is_nearly_full()) {
             flush();
             return;
         }
         if (!std::exchange(holding, true)) threads_.hold_all();
-        builder_->retire(fragment);
+        builder_->retire(*fragment);
     }
 }
 
@@ -123,7 +123,7 @@ void Process::continue_after_fork(Thread* survivor) {
     }
     if (survivor != nullptr) {
         survivor->process_id = id_;
-        survivor->id = own_thread_id();
+        threads_.name(*survivor, own_thread_id());
     }
     if (is_changing_cache_.exchange(false)) flush();
 }

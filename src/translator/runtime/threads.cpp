@@ -31,10 +31,8 @@ void release(Thread& thread) {
 }
 
 Thread* Threads::find(int id) const {
-    for (Thread* thread : all_) {
-        if (thread->id == id && thread->mode != Mode::unused) return thread;
-    }
-    return nullptr;
+    Thread* thread = by_id_[static_cast<std::size_t>(id) % most_ids];
+    return thread != nullptr && thread->id == id && thread->mode != Mode::unused ? thread : nullptr;
 }
 
 void Threads::name(Thread& thread, int id) const {
@@ -43,17 +41,20 @@ void Threads::name(Thread& thread, int id) const {
         release(*stale);
     }
     thread.id = id;
+    by_id_[static_cast<std::size_t>(id) % most_ids] = &thread;
     if (Record* record = thread.record) {
         record->process = thread.process_id;
         record->thread = id;
     }
 }
 
+// A look at a few keeps the share of unused ones small, however many there are.
 Thread* Threads::find_unused() {
-    for (Thread* thread : all_) {
+    for (std::uint32_t looks = std::min(all_.size(), 32U); looks > 0; --looks) {
+        Thread* thread = all_[next_to_reuse_++ % all_.size()];
         if (thread->mode == Mode::unused) return thread;
     }
-    // Threads that end natively do not tell us. Looking at a few each time keeps memory bounded.
+    // Threads that end natively do not tell us.
     for (std::uint32_t looks = std::min(all_.size(), 4U); looks > 0; --looks) {
         Thread& thread = *all_[next_to_check_++ % all_.size()];
         if (thread.mode == Mode::native && has_ended(thread)) {

@@ -9,7 +9,7 @@ namespace tallis::translator {
 
 class Threads {
 public:
-    [[nodiscard]] bool is_mapped() const { return all_.is_mapped(); }
+    [[nodiscard]] bool is_mapped() const { return all_.is_mapped() && by_id_.is_mapped(); }
     [[nodiscard]] Thread* const* begin() const { return all_.begin(); }
     [[nodiscard]] Thread* const* end() const { return all_.end(); }
 
@@ -42,7 +42,11 @@ private:
     static void wait_until_out(Thread& thread);
     Thread* find_unused();
 
+    static constexpr std::size_t most_ids = 1U << 22U;  // the kernel's limit
+
     Pool<Thread*> all_{1U << 18U};
+    Pool<std::atomic<Thread*>> by_id_{most_ids};
+    std::uint32_t next_to_reuse_ = 0;
     std::uint32_t next_to_check_ = 0;
     std::uint64_t serials_ = 0;
 };
