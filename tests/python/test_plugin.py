@@ -129,6 +129,125 @@ def test_baselines():
     assert BASELINES.read_text() == "<<<<<<< a merge"
 
 
+def test_every_gate_is_judged():
+    write("test_it.py", WORK + """
+        tight = pytest.mark.tallis_budget(PAPI_DP_OPS=1)
+        loose = pytest.mark.tallis_budget(PAPI_DP_OPS=100)
+
+        @tight
+        @loose
+        def test_stacked():
+            flops(2)
+
+        @tight
+        class TestClass:
+            @loose
+            def test_class(self):
+                flops(3)
+
+        @loose
+        @pytest.mark.parametrize("count", [pytest.param(4, marks=tight), 5])
+        def test_parameter(count):
+            flops(count)
+
+        def test_no_block(tallis_budget):
+            tallis_budget(PAPI_DP_OPS=100)
+
+        @pytest.mark.parametrize("count", [1, 6])
+        def test_raises(tallis_budget, count):
+            with pytest.raises(KeyError), tallis_budget(PAPI_DP_OPS=1):
+                flops(count)
+                raise KeyError
+
+        def test_used_again(tallis_budget):
+            gate = tallis_budget(PAPI_DP_OPS=1)
+            for count in 7, 0:
+                with pytest.raises(KeyError), gate:
+                    flops(count)
+                    raise KeyError
+
+        def test_percent(tallis_baseline):
+            tallis_baseline(tolerance=1)
+
+        @pytest.mark.tallis_budget(instructions=1_000_000)
+        @pytest.mark.parametrize("count", [1, 8])
+        def test_nested(tallis_budget, count):
+            with tallis_budget(instructions=500_000), tallis_budget(PAPI_DP_OPS=1):
+                flops(count)
+
+        def test_child_of_outer(tallis_budget):
+            import subprocess, sys
+            program = "input()\\nfor step in range(10_000): step + 0.5"
+            with tallis_budget(PAPI_DP_OPS=9_999):
+                with subprocess.Popen([sys.executable, "-Sc", program],
+                                      stdin=subprocess.PIPE) as child:
+                    with tallis_budget(PAPI_DP_OPS=0, scope="thread"):
+                        pass
+                    child.communicate(b"\\n")
+
+        @pytest.fixture
+        def unused(tallis_budget):
+            return tallis_budget(PAPI_DP_OPS=1)
+
+        def test_fixtures_gate(unused):
+            pass""")
+    results, output = outcomes(status=1)
+    assert len(results) == 13 and results.pop("fixtures_gate") == "ERROR"
+    assert [name for name in results if results[name] != "FAILED"] == [
+        "parameter[5]", "raises[1]", "nested[1]"]
+    assert set(re.findall(r"OPS is (\d), over its budget of 1$", output, re.M)) == set("234678")
+    for cause in "counted nothing", "such as 0.02", "over its budget of 9,999":
+        assert cause in output
+
+
+def test_only_what_passes_every_phase_is_saved():
+    write("test_it.py", WORK + """
+        @pytest.fixture
+        def broken():
+            yield
+            raise KeyError
+
+        @pytest.mark.tallis_baseline("PAPI_DP_OPS")
+        def test_teardown(broken):
+            pass
+
+        @pytest.fixture
+        def around(tallis_baseline):
+            with tallis_baseline("PAPI_DP_OPS"):
+                yield
+
+        @pytest.mark.parametrize("passes", [True, False])
+        def test_around(around, passes):
+            assert passes
+
+        @pytest.mark.tallis_baseline("PAPI_DP_OPS", name="a")
+        @pytest.mark.tallis_baseline("PAPI_DP_OPS", name="b")
+        def test_two():
+            pass""")
+    outcomes("--tallis-save", status=1)
+    assert list(_baselines.read(BASELINES)[_baselines.this_platform()]) == [
+        "test_it.py::test_around[True]", "test_it.py::test_two::a", "test_it.py::test_two::b"]
+
+
+def test_baselines_are_found_from_any_folder(tmp_path, monkeypatch):
+    tests = tmp_path / "project/tests"
+    tests.mkdir(parents=True)
+    write(tests / "test_it.py", WORK + """
+        COUNT = int(os.environ["COUNT"])
+
+        @pytest.mark.tallis_baseline("PAPI_DP_OPS")
+        def test_mark():
+            flops(COUNT)""")
+    for folder, count in (tests.parent, "10"), (tests, "20"):
+        monkeypatch.chdir(folder)
+        outcomes("--tallis-save", status=0, COUNT=count)
+    monkeypatch.chdir(tmp_path)
+    assert "over its baseline of 20 " in outcomes("project", status=1, COUNT="30")[1]
+    [path] = tmp_path.rglob(BASELINES.name)
+    assert _baselines.read(path)[_baselines.this_platform()] == {
+        "tests/test_it.py::test_mark": {"PAPI_DP_OPS": 20}}
+
+
 def test_the_file_as_editors_save_it():
     _baselines.update(BASELINES, {"test_é": {"loads": 5}})
     expected, text = _baselines.read(BASELINES), BASELINES.read_text()
