@@ -7,12 +7,12 @@ endif()
 
 set(package ${TALLIS_PYTHON_DIR}/tallis)
 add_library(tallis_python MODULE native/entrance.cpp native/marker.cpp native/module.cpp
-                                 native/set.cpp)
+                                 native/open_regions.cpp native/set.cpp)
 target_compile_definitions(tallis_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
 # Lazy binding and the stack protector would be counted in every block, or only in the first.
 target_compile_options(tallis_python PRIVATE -O2 -fno-plt -fno-stack-protector)
-# It counts through libtallis.so, and takes only the reader of result files from the archives.
-target_link_libraries(tallis_python PRIVATE tallis tallis_result Python::Module)
+# It counts through libtallis.so, and takes only the reading and merging of results from the archives.
+target_link_libraries(tallis_python PRIVATE tallis tallis_report Python::Module)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 target_link_options(tallis_python PRIVATE LINKER:-z,now,--as-needed,--version-script=${exports})
 set_target_properties(tallis_python PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so

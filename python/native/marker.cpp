@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "open_regions.hpp"
+
 namespace tallis::python {
 namespace {
 
@@ -33,14 +35,12 @@ void destroy_marker(Marker* marker) {
 }
 
 PyObject* enter_marker(Marker* marker, PyObject* /*unused*/) {
-    Py_IncRef(&marker->head);
-    tallis_region_begin(marker->bytes);
-    return &marker->head;
+    return open_region(marker->bytes) ? Py_NewRef(&marker->head) : nullptr;
 }
 
 // An end with no beginning is named in the report, and must not disturb the program.
 PyObject* exit_marker(Marker* marker, PyObject* const* /*exception*/, Py_ssize_t /*count*/) {
-    tallis_region_end(marker->bytes);
+    close_region(marker->bytes);
     release_entrance();
     return none();
 }

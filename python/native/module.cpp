@@ -6,8 +6,9 @@
 #include <array>
 #include <new>
 
+#include "open_regions.hpp"
 #include "report/file/json.hpp"
-#include "report/file/storage.hpp"
+#include "report/ranks/open_job.hpp"
 
 namespace tallis::python {
 
@@ -58,13 +59,15 @@ private:
     PyThreadState* state_ = PyEval_SaveThread();
 };
 
-// The command's own reader checks the file, and brings a journal or an older version up to date.
+// The command's own reader finds and checks the files, merges a job's ranks, and brings a journal
+// or an older version up to date.
 PyObject* checked_result(PyObject* /*module*/, PyObject* arguments) try {
     const char* path = nullptr;
     if (!PyArg_ParseTuple(arguments, "y", &path)) return nullptr;
     return to_text([path] {
         const OtherThreadsRun meanwhile;
-        return report::to_json(report::load(path));
+        const std::string name{path};
+        return report::to_json(report::open_results(report::find_results({&name, 1})));
     }());
 } catch (const Error& error) {
     return raise_error(static_cast<tallis_status>(error.status()), error.what());
@@ -94,6 +97,8 @@ PyMODINIT_FUNC PyInit__native() {
         PyMethodDef{"regions_are_measured", python::regions_are_measured, METH_NOARGS,
                     "Whether `--regions` or TALLIS_EVENTS has turned the regions on."},
         PyMethodDef{"checked_result", python::checked_result, METH_VARARGS, nullptr},
+        PyMethodDef{"resume_regions", python::resume_regions, METH_O, nullptr},
+        PyMethodDef{"suspend_regions", python::suspend_regions, METH_O, nullptr},
         PyMethodDef{}};
     static std::array slots{PyModuleDef_Slot{Py_mod_exec, python::as_slot(python::fill_module)},
                             PyModuleDef_Slot{}};

@@ -126,5 +126,8 @@ class Result:
 
 
 def load(path: str | os.PathLike[str] = "tallis.json", *, partial: bool = False) -> Result:
-    """Reads a result file or a journal. With `partial`, incomplete counts keep their values."""
+    """Reads a result file, a journal or a job's ranks, by any name that `tallis report` takes.
+
+    With `partial`, incomplete counts keep their values.
+    """
     return Result(json.loads(_native.checked_result(os.fsencode(path))), partial)

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import functools
 import inspect
 
 import pytest
@@ -137,3 +138,62 @@ def test_an_asynchronous_generator(counters):
 
     assert asyncio.run(main()) == ["first", 2, "caught"]
     assert counters["PAPI_DP_OPS"] == 306
+
+
+def passed_on(function):
+    return functools.wraps(function)(lambda *arguments: function(*arguments))
+
+
+@pytest.mark.parametrize("hide", [passed_on, lambda function: lambda *given: function(*given)])
+def test_what_another_decorator_hides(counters, hide):
+    def steps():
+        yield flops(10)
+
+    async def items():
+        yield flops(100)
+
+    async def main():
+        await asyncio.create_task(counters(hide(take_turns))(1))
+        async for _ in counters(hide(items))():
+            flops(5000)
+
+    asyncio.run(main())
+    for _ in counters(hide(steps))():
+        flops(5000)
+    assert counters["PAPI_DP_OPS"] == 113
+
+
+def test_an_object_whose_call_is_a_coroutine(counters):
+    class Handler:
+        async def __call__(self):
+            return await take_turns(10)
+
+    assert (asyncio.run(counters(Handler())()), counters["PAPI_DP_OPS"]) == (10, 30)
+
+
+def test_a_returned_generator_may_have_begun_and_be_shared(counters):
+    def receive():
+        while True:
+            flops((yield))
+
+    shared = receive()
+    next(shared)
+    get = counters(lambda: shared)
+    get().send(1), get().send(10), shared.send(5000)
+    assert counters["PAPI_DP_OPS"] == 11
+
+
+def test_a_context_manager_is_counted_from_below_and_refused_from_above(counters):
+    def steps():
+        yield flops(1)
+        flops(10)
+
+    async def items():
+        yield
+
+    for manager in contextlib.contextmanager(steps), contextlib.asynccontextmanager(items):
+        with pytest.raises(TypeError, match="Fix: put this decorator below"):
+            counters(manager)()
+    with contextlib.contextmanager(counters(steps))():
+        flops(5000)
+    assert counters["PAPI_DP_OPS"] == 11

@@ -1,79 +1,17 @@
 import json
 import random
 import sys
+import time
 from pathlib import Path
 
 import pandas
 import pytest
-from conftest import SOURCE, TALLIS, python, run, write
+from conftest import SOURCE, TALLIS, run, write
 
 import tallis
 
 SAMPLE = SOURCE / "tests/report/version-1.json"
 TABLES = ["totals", "timeline", "regions", "functions", "lines", "calls"]
-WORK = """
-        import asyncio, multiprocessing, os, threading
-        import tallis
-
-        def flops(count):
-            value = 1.0
-            for _ in range(count):
-                value = value + 0.5
-"""
-
-
-def regions_of(program):
-    run(TALLIS, "stat", "--regions", "-e", "PAPI_DP_OPS", "--save", "run.json", sys.executable,
-        write("program.py", WORK + program))
-    return sorted((row["path"], row["calls"], row["inclusive"], row["exclusive"])
-                  for row in tallis.load("run.json").regions)
-
-
-def test_regions_nest_and_belong_to_their_threads_and_processes():
-    assert regions_of("""
-        inner = tallis.Region("inner é")(flops)
-        assert tallis.regions_are_measured()
-        inner(1000)
-        tallis.Region("inner é").reset()
-        with tallis.Region("outer"):
-            flops(1)
-            inner(10), inner(10)
-        for worker in (threading.Thread(target=inner, args=[300]),
-                       multiprocessing.get_context("fork").Process(target=inner, args=[400])):
-            worker.start(), worker.join()""") == [
-        ("inner é", 0, 0, 0), ("inner é", 1, 300, 300), ("inner é", 1, 400, 400),
-        ("outer", 1, 21, 1), ("outer/inner é", 2, 20, 20)]
-
-
-def test_the_regions_of_tasks_stay_apart():
-    assert regions_of("""
-        async def task(each):
-            for _ in range(3):
-                flops(each)
-                await asyncio.sleep(0)
-
-        async def main():
-            await asyncio.gather(tallis.Region("a")(task)(1), tallis.Region("b")(task)(10))
-
-        asyncio.run(main())""") == [("a", 4, 3, 3), ("b", 4, 30, 30)]
-
-
-def test_regions_do_nothing_unless_asked():
-    with tallis.Region("quiet") as region:
-        assert not tallis.regions_are_measured()
-    assert (region.name, list(Path().iterdir())) == ("quiet", [])
-
-
-def test_a_crash_leaves_a_journal_whose_open_region_is_incomplete():
-    python(WORK + """
-        with tallis.Region("open"):
-            tallis.Region("ended")(flops)(5)
-            os._exit(0)""", TALLIS_EVENTS="PAPI_DP_OPS")
-    [journal] = Path().glob("*.journal")
-    for partial, shown in (False, None), (True, 5):
-        assert [(row["state"], row["inclusive"])
-                for row in tallis.load(journal, partial=partial).regions] == [
-            ("incomplete", shown), ("counted", 5)]
 
 
 def test_the_tables_of_a_profile_add_up():
@@ -112,6 +50,21 @@ def test_the_ranks_of_a_merged_job():
     assert (first["rank"], second["rank"], second["value"] - first["value"]) == (0, 1, 1000)
     assert result.totals[0]["value"] == first["value"] + second["value"]
     assert tallis.load("job.0.json").ranks == []
+    assert tallis.load("job.json").ranks == result.ranks
+
+
+def test_a_name_stands_for_the_newer_of_a_file_and_its_ranks():
+    def save(**variables):
+        run(TALLIS, "stat", "-e", "system-calls", "--save", "job.json", "true", **variables)
+
+    save()
+    time.sleep(1.1)  # a file's start is kept in seconds
+    for rank in 0, 1:
+        save(PMI_RANK=str(rank), PMI_SIZE="2")
+    assert [row["rank"] for row in tallis.load("job.json").ranks] == [0, 1]
+    time.sleep(1.1)
+    save()
+    assert tallis.load("job.json").ranks == []
 
 
 @pytest.mark.parametrize("change, cause", [
