@@ -16,6 +16,6 @@ case $answer[1] in
     words)
         offers=("${(@)${(@)answer[2,-1]//:/\\:}/$'\t'/:}")
         offers=("${(@)offers%:}")
-        _describe tallis offers
+        _describe tallis offers -M 'm:{a-zA-Z}={A-Za-z} m:_=- m:-=_'
         ;;
 esac

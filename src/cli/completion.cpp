@@ -23,16 +23,25 @@ public:
         rest_.remove_prefix(letters);
     }
     [[nodiscard]] std::string_view rest() const { return rest_; }
-    [[nodiscard]] bool fits(std::string_view word) const { return word.starts_with(rest_); }
+    // As the names of events and groups are matched, and those of options are not.
+    void ignore_case() { ignores_case_ = true; }
+    [[nodiscard]] bool fits(std::string_view word) const {
+        return ignores_case_ ? core::same_name(word.substr(0, rest_.size()), rest_)
+                             : word.starts_with(rest_);
+    }
     void add(std::string_view word, std::string_view about = "") {
-        if (fits(word))
-            text_ += kept_ + core::printable(word) + '\t' + core::printable(about) + '\n';
+        if (!fits(word)) return;
+        // Bash cannot change what comes before a colon.
+        const std::size_t fixed = rest_.rfind(':') + 1;
+        text_.append(kept_).append(rest_.substr(0, fixed));
+        text_ += core::printable(word.substr(fixed)) + '\t' + core::printable(about) + '\n';
     }
     [[nodiscard]] const std::string& text() const { return text_; }
 
 private:
     std::string kept_;
     std::string_view rest_;
+    bool ignores_case_ = false;
     std::string text_ = "words\n";
 };
 
@@ -75,6 +84,7 @@ std::string complete_value(const Parameter& parameter, Offers offers, bool with_
     const bool is_path = offers.rest().find('/') != std::string_view::npos;
     if (kind == "FILE" || (kind == "GROUPS" && is_path)) return std::string{complete_files};
     offers.keep(offers.rest().find_last_of(",{") + 1);
+    if (kind.starts_with("EVENT") || kind == "GROUPS") offers.ignore_case();
     if (kind.starts_with("EVENT")) offer_events(offers, with_models);
     if (kind == "GROUPS") {
         for (const report::MetricGroup& group : report::metric_groups())

@@ -50,6 +50,8 @@ def test_every_program_has_a_page_that_formats_cleanly():
     (["stat", "--method=e"], ["--method=exact"]),
     (["stat", "-je", "loads,PAPI_DP_O"], ["loads,PAPI_DP_OPS"]),
     (["stat", "-ePAPI_DP_O"], ["-ePAPI_DP_OPS"]),
+    (["stat", "-e", "papi_dp"], ["PAPI_DP_OPS"]),
+    (["stat", "-M", "flops-d"], ["FLOPS_DP"]),
     (["stat", "-e", "cache-mis"], []),
     (["stat", "--model", "-e", "cache-mis"], ["cache-misses"]),
     (["stat", "-M", "IPC,FLOPS_D"], ["IPC,FLOPS_DP"]),
@@ -80,6 +82,7 @@ TYPED = {
     "tallis stat --method=ex": "tallis stat --method=exact",
     "tallis stat -e loads,PAPI_DP_O": "tallis stat -e loads,PAPI_DP_OPS",
     "tallis stat -e loads:u,PAPI_DP_O": "tallis stat -e loads:u,PAPI_DP_OPS",
+    "tallis stat -e papi_dp": "tallis stat -e PAPI_DP_OPS",
     "tallis report count_p": "tallis report count_papi.c",
     "tallis report --output=count_p": "tallis report --output=count_papi.c",
     "tallis stat --method=exact -e loads:u -- papi_ver":
