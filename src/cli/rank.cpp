@@ -33,9 +33,9 @@ std::optional<ResultFile> OwnRank::result_file(const StatOptions& options) const
 }
 
 std::string OwnRank::where_to_look(const std::optional<std::string>& pattern) const {
-    return fmt::format("each of {} ranks writes a file; `tallis report{}` merges them",
+    return fmt::format("each of {} ranks writes a file; `{}` merges them",
                        place_->size != 0 ? std::to_string(place_->size) : "the",
-                       pattern ? ' ' + core::printable(*pattern) : "");
+                       report_command(pattern));
 }
 
 void require_further_runs(const char* option) {

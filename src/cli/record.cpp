@@ -109,6 +109,7 @@ public:
     // Returns the wait status of the first run that failed, if any did.
     int record() {
         if (options_.run.stable && rank_.speaks_for_job()) notify(stable_notice);
+        file_.begin(recording_);
         options_.regions && !report::may_run_again() ? run_with_regions() : run_for_profile();
         try {
             run_again();
@@ -242,13 +243,13 @@ private:
         if (!options_.regions && marks_regions(recording_))
             notify("the command marks regions; --regions counts them too");
         if (rank_.is_among_others()) return notify(rank_.where_to_look(options_.output));
-        if (recording_.events.empty())
-            return notify("see `tallis report " + core::printable(file_.path()) + '`');
+        if (recording_.events.empty()) return notify("see `" + report_command(file_.path()) + '`');
         const report::Event& event = recording_.events[column_of(recording_.events, std::nullopt)];
         notify(fmt::format(
-            "{} {}{} ({}); see `tallis report{}`", report::with_thousands(event.totals[0]),
+            "{} {}{} ({}); see `{}`", report::with_thousands(event.totals[0]),
             event.unit.empty() ? "" : event.unit + " of ", event.name, label_of(event),
-            file_.path() == default_result ? "" : ' ' + core::printable(file_.path())));
+            report_command(file_.path() == default_result ? std::nullopt
+                                                          : std::optional{file_.path()})));
     }
 
     OwnRank rank_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <set>
 
 #include "cli/output.hpp"
 #include "cli/profile_options.hpp"
@@ -99,9 +100,29 @@ void require_apart(const report::ResultFiles& files, const std::string& output) 
     }
 }
 
-report::Recording open_side(const std::string& name, const CompareOptions& options) {
-    report::Recording side = open_results(report::find_results({&name, 1}));
-    return options.highest_rank ? with_highest_counts(std::move(side)) : std::move(side);
+report::OpenedResults open_side(const std::string& name, const CompareOptions& options) {
+    report::OpenedResults side = open_results(report::find_results({&name, 1}));
+    if (options.highest_rank) side.recording = with_highest_counts(std::move(side.recording));
+    return side;
+}
+
+// Whoever gives two names means two runs, and a run compared with itself passes every limit.
+void require_two_runs(const report::OpenedResults& base, const report::OpenedResults& next,
+                      const CompareOptions& options) {
+    if (options.base == options.next) return;
+    std::error_code error;
+    std::set<std::filesystem::path> taken;
+    for (const std::string& path : base.paths)
+        taken.insert(std::filesystem::canonical(path, error));
+    for (const std::string& path : next.paths) {
+        if (!taken.contains(std::filesystem::canonical(path, error)) || error) continue;
+        core::Refusal{
+            Status::conflict,
+            fmt::format("cannot compare: {} and {} both stand for {}", core::quote(options.base),
+                        core::quote(options.next), core::quote(path)),
+            "save each run under a name, or in a folder, of its own"}
+            .raise();
+    }
 }
 
 }  // namespace
@@ -116,7 +137,7 @@ int run_report(const ReportOptions& options) {
     const report::ResultFiles files = report::find_results(options.files);
     if (options.output) require_apart(files, *options.output);
     const report::Recording recording =
-        open_results(files, {options.job, needs_profile(view, chosen.parts)});
+        open_results(files, {options.job, needs_profile(view, chosen.parts)}).recording;
     if (recording.ranks && chosen.per_thread)
         core::Refusal{Status::invalid, "a merged job has its threads only as sums",
                       "give --per-thread one rank's file"}
@@ -130,8 +151,10 @@ int run_compare(const CompareOptions& options) {
     const report::ComparisonStyle style{choose(styles, options.format, "--format"), options.top};
     std::vector<report::Limit> limits;
     for (const std::string& text : options.limits) limits.push_back(report::parse_limit(text));
-    const report::Recording base = open_side(options.base, options);
-    const report::Comparison comparison = compare(base, open_side(options.next, options));
+    const report::OpenedResults base = open_side(options.base, options);
+    const report::OpenedResults next = open_side(options.next, options);
+    const report::Comparison comparison = compare(base.recording, next.recording);
+    require_two_runs(base, next, options);
     std::vector<report::Verdict> verdicts;
     try {
         verdicts = judge(comparison, limits);

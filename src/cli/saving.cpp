@@ -3,9 +3,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cstdio>
 #include <filesystem>
 
+#include "core/event_name.hpp"
 #include "report/file/context.hpp"
 #include "report/file/json.hpp"
 #include "report/file/storage.hpp"
@@ -30,9 +33,27 @@ report::Run run_of(int wait_status, std::chrono::nanoseconds elapsed, bool pertu
             .signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0};
 }
 
+std::string report_command(const std::optional<std::string>& name) {
+    if (!name) return "tallis report";
+    const std::string word = (name->starts_with('-') ? "./" : "") + core::printable(*name);
+    const auto is_plain = [](char letter) {
+        return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+               std::string_view{"%+,-./:@_"}.find(letter) != std::string_view::npos;
+    };
+    if (std::ranges::all_of(word, is_plain)) return "tallis report " + word;
+    std::string command = "tallis report '";
+    for (const char letter : word) command += letter == '\'' ? R"('\'')" : std::string{letter};
+    return command + '\'';
+}
+
 ResultFile::ResultFile(const std::optional<std::string>& pattern)
     : path_{report::expand_path(pattern.value_or(default_result))}, keeps_old_{!pattern} {
     report::require_writable(path_);
+}
+
+void ResultFile::begin(const report::Recording& recording) const {
+    if (!report::is_stream(path_))
+        report::replace_file(path_ + report::begun_extension, to_json(recording));
 }
 
 void ResultFile::save(const report::Recording& recording) const {
@@ -48,6 +69,7 @@ void ResultFile::save(const report::Recording& recording) const {
         report::replace_file(spare += "/tallis.json", text);
         throw Error{error.status(), error.what() + (" The result is in " + spare)};
     }
+    unlink((path_ + report::begun_extension).c_str());
 }
 
 }  // namespace tallis::cli

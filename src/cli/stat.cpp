@@ -54,6 +54,7 @@ public:
         if (options_.run.stable && rank_.speaks_for_job()) notify(options_, stable_notice);
         report::Recording recording =
             saved_ ? begin_recording(options_, counting_) : report::Recording{};
+        if (saved_) saved_->begin(recording);
         report::Summary summary = empty_summary();
         int wait_status = 0;
         while (summary.runs < options_.repeats) {

@@ -32,6 +32,7 @@ int run_regions(const StatOptions& options) {
                            : core::Descriptor{};
         const RegionJournals journals{events, options};
         report::Recording recording = begin_recording(bare, counting);
+        if (saved) saved->begin(recording);
 
         counting.start();
         const Clock::time_point began = Clock::now();

@@ -27,6 +27,7 @@ add_library(
     metric_groups.cpp
     metric_rows.cpp
     perf_formats.cpp
+    ranks/file_names.cpp
     ranks/job_files.cpp
     ranks/merger.cpp
     ranks/open_job.cpp

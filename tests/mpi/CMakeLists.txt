@@ -1,5 +1,6 @@
 tallis_add_test(ranks_test SOURCES ranks_test.cpp LIBRARIES tallis_report)
 tallis_add_pytest(mpi.files mpi test_files.py)
+tallis_add_pytest(mpi.runs mpi test_runs.py)
 
 # The tests build these under each MPI. Here they meet the project's warnings and its linter.
 set(MPI_CXX_SKIP_MPICXX ON)

@@ -107,17 +107,19 @@ def test_what_is_left_of_a_larger_run_is_left_out():
     assert "other jobs are left out" in report()
 
 
-def test_without_a_job_name_the_clock_tells_runs_apart():
-    write_job(4, change=of_job(""))
-    write_job(4, ranks=[0, 1], change=of_job(""), started="2027-01-01T00:00:30Z")
+@pytest.mark.parametrize("job", ["", "used again"])
+def test_the_clock_tells_runs_apart_whatever_their_name(job):
+    write_job(4, change=of_job(job))
+    write_job(4, ranks=[0, 1], change=of_job(job), started="2027-01-01T00:00:30Z")
     assert "missing" not in report()
-    write_job(4, ranks=[0, 1], change=of_job(""), started="2027-01-01T00:05:00Z")
+    write_job(4, ranks=[0, 1], change=of_job(job), started="2027-01-01T00:05:00Z")
     assert "ranks 2-3 are missing" in report()
+    assert "ranks 0-1 are missing" in report("--job", "2027-01-01T00:00:00Z")
 
 
 def test_files_of_two_jobs_need_a_choice():
     expected = total_of(write_job(3, "first", change=of_job("1")))
-    write_job(4, "second", change=of_job("2"))
+    write_job(4, "second", change=of_job("2"), started="2027-01-01T00:00:01Z")
     assert "several jobs" in tallis("report", ".", status=125).stderr
     assert total(".", "--job", "1") == expected
     assert "choose from '2'" in tallis("report", ".", "--job", "3", status=125).stderr
@@ -127,15 +129,6 @@ def test_a_copy_of_a_rank_is_not_counted_twice():
     write_job(2)
     shutil.copy("tallis.1.json", "copy.json")
     assert "both of rank 1" in tallis("report", ".", status=125).stderr
-
-
-def test_a_name_is_the_newer_of_a_file_and_a_job():
-    tallis(*STAT, "--save", "tallis.json", "true")
-    os.utime("tallis.json", (1, 1))
-    write_job(2)
-    assert "2 ranks" in report() and "itself is older" in report("tallis.json")
-    os.utime("tallis.json", (2**32, 2**32))
-    assert "rank" not in report()
 
 
 @pytest.mark.parametrize("change, cause", [

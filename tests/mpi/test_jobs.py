@@ -1,6 +1,7 @@
 """Real jobs, under MPICH and Open MPI."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -83,6 +84,26 @@ def test_an_earlier_run_does_not_stand_in_for_a_rank_that_died(mpi):
     assert "Totals over 2 ranks" in report() and "tallis.2.json" in report()
     mpi.launch(1, *stat, ":", "-n", 1, "true")
     assert "Totals over 1 of 2 ranks" in report() and "rank 1 is missing" in report()
+
+
+def test_an_aborted_job_passes_no_gate(mpi):
+    program = mpi.build("tests/mpi/programs/aborting.c")
+    gate = [TALLIS, "compare", "base.json", "new.json", "--fail-above", f"{FLOPS}@work=1%"]
+    stat = [TALLIS, "stat", "--regions", "-e", FLOPS, "--save"]
+    for name in "base.json", "new.json":
+        mpi.launch(2, *stat, name, program)
+    run(*gate)
+    mpi.launch(2, *stat, "new.json", program, "abort", status=None)
+    assert "Passed" not in run(*gate, status=None).stdout
+
+
+def test_the_journals_of_an_aborted_job_pass_no_gate(mpi):
+    program = mpi.build("tests/mpi/programs/aborting.c")
+    mpi.launch(2, program, TALLIS_EVENTS=FLOPS, TALLIS_OUTPUT="base.json")
+    mpi.launch(2, program, "abort", TALLIS_EVENTS=FLOPS, TALLIS_OUTPUT="new.json", status=None)
+    text = run(TALLIS, "compare", "base.json", "new.json", "--fail-above", f"{FLOPS}@work=1%",
+               status=1).stdout
+    assert re.search(r"on ranks? 0(-1)?: the process did not end normally", text)
 
 
 def test_a_second_run_is_refused_before_the_first(mpi):

@@ -165,7 +165,7 @@ def test_a_file_that_cannot_be_written_is_refused_before_the_run(output):
 
 def test_a_result_whose_folder_has_gone_goes_elsewhere(tmp_path):
     os.mkdir("folder")
-    message = tallis("record", "--method", "exact", "-o", "folder/out", "rmdir", "folder",
+    message = tallis("record", "--method", "exact", "-o", "folder/out", "rm", "-r", "folder",
                      status=125, TMPDIR=tmp_path).stderr
     assert total(load(message.split()[-1])) > 0
 

@@ -109,6 +109,16 @@ def test_a_killed_program_keeps_what_was_counted(marks):
                               "PAPI_DP_OPS=1%", status=1).stdout
 
 
+def test_a_journal_passes_no_gate_and_hides_an_earlier_result(marks):
+    run(marks, TALLIS_OUTPUT="run.json", **EXACT)
+    run(marks, "kill", status=-signal.SIGKILL, TALLIS_OUTPUT="run.json", **EXACT)
+    [journal] = Path().glob("*.journal")
+    assert journal.name in tallis("report", "run.json", status=125).stderr
+    run(marks, TALLIS_OUTPUT="run.json", **EXACT)
+    assert "did not end normally" in tallis("compare", "run.json", journal, "--fail-above",
+                                            "PAPI_DP_OPS@inner=1%", status=1).stdout
+
+
 def test_a_region_that_exit_cuts_short_says_so(marks):
     result, finished = stat(marks, "exit")
     assert figures(result)["outer"][:3] == (0, 1065, 1005)

@@ -10,6 +10,7 @@
 #include "core/event_name.hpp"
 #include "core/refusal.hpp"
 #include "report/file/context.hpp"
+#include "report/ranks/merger.hpp"
 #include "report/views/labels.hpp"
 #include "report/views/sums.hpp"
 
@@ -45,7 +46,18 @@ bool is_noisy(const Event& event) {
 std::set<std::pair<int, int>> endings_of(const Recording& recording) {
     std::set<std::pair<int, int>> endings;
     for (const Run& run : recording.runs) endings.emplace(run.exit_status, run.signal);
+    // A program that wrote its own regions came to its exit, though it cannot tell the status.
+    if (endings.empty()) endings.emplace(0, 0);
     return endings;
+}
+
+int ranks_in(const Recording& side) {
+    return side.ranks ? side.ranks->size : side.rank ? side.rank->size : 1;
+}
+
+bool may_lack_last_ranks(const Recording& side, const Recording& other) {
+    return std::ranges::count(side.notes, unknown_size_note) != 0 &&
+           ranks_in(side) < ranks_in(other);
 }
 
 // Which parts and copies of a function a compiler makes changes from build to build.
@@ -71,7 +83,7 @@ public:
         if (!base.model.empty() && !next.model.empty())
             require_same(base.model, next.model, "the model", "record both with one geometry");
 
-        check_ranks();
+        check_ranks(base, next);
 
         const bool has_regions = base.regions && next.regions;
         const auto level = [](const Recording& side) {
@@ -191,7 +203,7 @@ private:
         result.warnings.push_back(fmt::format(text, std::forward<Values>(values)...));
     }
 
-    void check_ranks() {
+    void check_ranks(const Recording& base, const Recording& next) {
         const auto is_part = [](const Recording* side) {
             return side->rank && side->rank->size != 1;
         };
@@ -200,11 +212,8 @@ private:
                           "give each side the name that its ranks were given, or their folder"}
                 .raise();
         }
-        const auto size = [](const Recording* side) {
-            return side->ranks ? side->ranks->size : side->rank ? side->rank->size : 1;
-        };
-        if (size(sides_[0]) != size(sides_[1]))
-            warn("the number of ranks differs: {}, then {}.", size(sides_[0]), size(sides_[1]));
+        if (ranks_in(base) != ranks_in(next))
+            warn("the number of ranks differs: {}, then {}.", ranks_in(base), ranks_in(next));
         if (is_part(sides_[0]) || is_part(sides_[1]))
             warn(
                 "a file is of one rank alone. Fix: for the whole job, leave the rank out of its "
@@ -272,11 +281,15 @@ bool Change::is_clear() const {
 Comparison compare(const Recording& base, const Recording& next) {
     Comparer comparer{base, next};
     comparer.check_settings();
-    comparer.result.ended_alike =
-        base.runs.empty() || next.runs.empty() || endings_of(base) == endings_of(next);
+    comparer.result.ended_alike = endings_of(base) == endings_of(next);
     comparer.compare_totals();
     comparer.compare_regions();
     comparer.compare_functions();
+    if (may_lack_last_ranks(base, next) || may_lack_last_ranks(next, base)) {
+        for (Change& change : comparer.result.changes)
+            change.missing =
+                "a job of unknown size has fewer ranks than the other, so some may be missing.";
+    }
     if (!comparer.result.changes.empty()) return std::move(comparer.result);
     core::Refusal{Status::invalid, "the two files have no counts in common",
                   "record both with the same options"}

@@ -40,13 +40,40 @@ Machine this_machine() {
             .cpu_level = cpu_level()};
 }
 
-Recording begin_recording(std::vector<std::string> command) {
-    const std::time_t now = std::time(nullptr);
+std::string time_now() {
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
     std::tm parts{};
-    std::array<char, 32> started{};
-    std::strftime(started.data(), started.size(), "%FT%TZ", gmtime_r(&now, &parts));
+    std::array<char, 32> seconds{};
+    std::strftime(seconds.data(), seconds.size(), "%FT%T.", gmtime_r(&now.tv_sec, &parts));
+    return seconds.data() + std::to_string(1'000'000 + now.tv_nsec / 1000).substr(1) + 'Z';
+}
+
+Moment moment_of(const std::string& time) {
+    std::tm parts{};
+    const char* rest = strptime(time.c_str(), "%FT%T", &parts);
+    if (rest == nullptr) return {};
+    Moment moment{std::chrono::seconds{timegm(&parts)}};
+    if (*rest != '.') return moment;
+    for (int worth = 100'000; *++rest >= '0' && *rest <= '9'; worth /= 10)
+        moment += std::chrono::microseconds{worth * (*rest - '0')};
+    return moment;
+}
+
+std::string to_the_second(const std::string& time) {
+    const std::size_t point = time.find('.');
+    return point == std::string::npos ? time : time.substr(0, point) + 'Z';
+}
+
+Moment end_of(const Recording& recording) {
+    if (!recording.ended.empty()) return moment_of(recording.ended);
+    const std::int64_t elapsed_ns = recording.runs.empty() ? 0 : recording.runs[0].elapsed_ns;
+    return moment_of(recording.started) + std::chrono::microseconds{elapsed_ns / 1000};
+}
+
+Recording begin_recording(std::vector<std::string> command) {
     return {.tallis = TALLIS_VERSION,
-            .started = started.data(),
+            .started = time_now(),
             .command = std::move(command),
             .machine = this_machine(),
             .rank = launcher_rank()};

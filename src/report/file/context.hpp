@@ -1,6 +1,7 @@
 // Where and when a recording is made, and the labels of its events.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +16,15 @@ namespace tallis::report {
 inline constexpr const char* no_region_note =
     "the command began no region. Fix: mark one with tallis::Region, and let the program keep the "
     "TALLIS_ variables of its environment.";
+
+using Moment = std::chrono::sys_time<std::chrono::microseconds>;
+
+// In ISO 8601, and fine enough to tell which of two quick runs is the later.
+std::string time_now();
+Moment moment_of(const std::string& time);
+std::string to_the_second(const std::string& time);
+// As far as the file tells; failing that, its start.
+Moment end_of(const Recording& recording);
 
 Machine this_machine();
 // With all that is known before anything is counted.

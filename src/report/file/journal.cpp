@@ -13,7 +13,9 @@
 #include "core/descriptor.hpp"
 #include "core/event_name.hpp"
 #include "core/refusal.hpp"
+#include "report/file/context.hpp"
 #include "report/file/json.hpp"
+#include "report/file/storage.hpp"
 
 namespace tallis::report {
 namespace {
@@ -89,8 +91,8 @@ void credit_unfinished(std::vector<Region>& rows) {
 Journal::Journal(const std::string& stem) {
     // A process keeps its id across an exec, and other machines may share the folder.
     const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-    path_ =
-        stem + std::to_string(getpid()) + '-' + std::to_string(now % 1'000'000'000) + ".journal";
+    path_ = stem + std::to_string(getpid()) + '-' + std::to_string(now % 1'000'000'000) +
+            journal_extension;
     reserve(0);
     magic.copy(free_.data(), magic.size());
     const pid_t process = getpid();
@@ -148,7 +150,9 @@ JournalRegion& Journal::add_region(Index parent, std::string_view name) {
 Recording Journal::read() const {
     std::string bytes;
     for (const std::span<char> chunk : chunks_) bytes.append(chunk.data(), chunk.size());
-    return read_journal(bytes, path_);
+    Recording recording = read_journal(bytes, path_);
+    recording.ended = time_now();
+    return recording;
 }
 
 bool is_journal(std::string_view bytes) {

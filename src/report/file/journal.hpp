@@ -52,7 +52,7 @@ public:
     void describe(const Recording& recording);
     JournalRegion& add_region(Index parent, std::string_view name);
 
-    // What it holds now, even if its file has gone.
+    // What it holds now, even if its file has gone, as the result of a process that ends now.
     [[nodiscard]] Recording read() const;
 
 private:

@@ -219,6 +219,7 @@ struct Ranks {
 struct Recording {
     std::string tallis;
     std::string started;
+    std::string ended;  // only of a program that wrote its own regions, and so has no run
     std::vector<std::string> command;
     std::string subject;  // what was counted, if not the command
     Machine machine;

@@ -69,9 +69,9 @@ TABLE(RegionByRank, FIELD(places), FIELD(inclusive), FIELD(exclusive));
 TABLE(FunctionByRank, FIELD(minimum), FIELD(maximum), FIELD(highest));
 OBJECT(Ranks, FIELD(size), FIELD(job), FIELD(numbers), FIELD(hosts), FIELD(elapsed_ns),
        FIELD(totals), FIELD(in_regions), FIELD(regions), FIELD(functions));
-OBJECT(Recording, FIELD(tallis), FIELD(started), FIELD(command), FIELD(subject), FIELD(machine),
-       FIELD(rank), FIELD(method), FIELD(stable), FIELD(model), FIELD(notes), FIELD(runs),
-       FIELD(events), FIELD(regions), FIELD(profile), FIELD(timeline), FIELD(roofline),
+OBJECT(Recording, FIELD(tallis), FIELD(started), FIELD(ended), FIELD(command), FIELD(subject),
+       FIELD(machine), FIELD(rank), FIELD(method), FIELD(stable), FIELD(model), FIELD(notes),
+       FIELD(runs), FIELD(events), FIELD(regions), FIELD(profile), FIELD(timeline), FIELD(roofline),
        FIELD(ranks));
 
 #undef FIELD
@@ -80,7 +80,8 @@ OBJECT(Recording, FIELD(tallis), FIELD(started), FIELD(command), FIELD(subject),
 
 // Not every file of version 1 has these.
 constexpr bool may_be_absent(std::string_view name) {
-    return name == "job" || name == "of_machine" || name == "ranks" || name == "threads";
+    return name == "ended" || name == "job" || name == "of_machine" || name == "ranks" ||
+           name == "threads";
 }
 
 template <typename Owner>

@@ -47,14 +47,6 @@ bool write_all(const core::Descriptor& file, std::string_view text) {
     return true;
 }
 
-// A device, a pipe or a descriptor's name: renaming onto it would destroy it.
-bool is_stream(const std::string& path) {
-    struct stat status {};
-    return stat(path.c_str(), &status) == 0 &&
-           (!S_ISREG(status.st_mode) || path.starts_with("/dev/std") ||
-            path.starts_with("/dev/fd/") || path.starts_with("/proc/"));
-}
-
 // A new file beside the one that it is to replace, removed unless it does.
 class Draft {
 public:
@@ -105,9 +97,7 @@ std::string with_tag(const std::string& path, const std::string& tag) {
     return tagged.replace_extension('.' + tag + tagged.extension().string());
 }
 
-std::string expand_path(std::string_view pattern) {
-    const std::optional<Rank> rank = rank_among_others();
-    const std::string number = std::to_string(rank ? rank->number : 0);
+std::string fill_name(std::string_view pattern, const NameFields& fields, bool among_others) {
     std::string path;
     bool is_own = false;
     for (std::size_t next = 0; next < pattern.size(); ++next) {
@@ -115,16 +105,31 @@ std::string expand_path(std::string_view pattern) {
         // Two hosts may use one process id.
         is_own = is_own || pair == "%r";
         if (pair == "%p")
-            path += std::to_string(getpid());
+            path += fields.process;
         else if (pair == "%r")
-            path += number;
+            path += fields.rank;
         else if (pair == "%h")
-            path += this_machine().host;
+            path += fields.host;
         else
             path += pair.front();
         if (pair == "%p" || pair == "%r" || pair == "%h" || pair == "%%") ++next;
     }
-    return rank && !is_own && !is_stream(path) ? with_tag(path, number) : path;
+    return among_others && !is_own ? with_tag(path, fields.rank) : path;
+}
+
+std::string expand_path(std::string_view pattern) {
+    const std::optional<Rank> rank = rank_among_others();
+    const NameFields fields{
+        std::to_string(getpid()), std::to_string(rank ? rank->number : 0),
+        pattern.find("%h") != std::string_view::npos ? this_machine().host : ""};
+    return fill_name(pattern, fields, rank && !is_stream(fill_name(pattern, fields, false)));
+}
+
+bool is_stream(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 &&
+           (!S_ISREG(status.st_mode) || path.starts_with("/dev/std") ||
+            path.starts_with("/dev/fd/") || path.starts_with("/proc/"));
 }
 
 void require_writable(const std::string& path) {

@@ -8,12 +8,26 @@
 
 namespace tallis::report {
 
-// Fills in %p, %h and %r. In a job of several ranks, a name without %r gets the rank
+// After the name of a result that has yet to be written.
+inline constexpr const char* begun_extension = ".begun";
+inline constexpr const char* journal_extension = ".journal";
+
+struct NameFields {
+    std::string process;
+    std::string rank;
+    std::string host;
+};
+
+// Fills in %p, %r and %h. In a job of several ranks, a name without %r gets the rank
 // before its extension.
+std::string fill_name(std::string_view pattern, const NameFields& fields, bool among_others);
+// The same, for this process.
 std::string expand_path(std::string_view pattern);
 // `tallis.json` and `7` give `tallis.7.json`.
 std::string with_tag(const std::string& path, const std::string& tag);
 
+// A device, a pipe or a descriptor's name: renaming onto it would destroy it.
+bool is_stream(const std::string& path);
 // So that a long run is not made in vain.
 void require_writable(const std::string& path);
 // The file has either its old contents or all of the new ones, whatever happens.

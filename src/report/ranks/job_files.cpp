@@ -1,114 +1,118 @@
 #include "report/ranks/job_files.hpp"
 
-#include <glob.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <memory>
 
 #include "core/event_name.hpp"
+#include "core/refusal.hpp"
+#include "report/file/context.hpp"
 #include "report/file/storage.hpp"
+#include "report/ranks/file_names.hpp"
 
 namespace tallis::report {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> files_matching(const std::string& pattern) {
-    glob_t found{};
-    const std::unique_ptr<glob_t, void (*)(glob_t*)> owner{&found, globfree};
-    glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
-    return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
-}
-
-std::string glob_of(std::string_view name, bool has_fields) {
-    std::string pattern;
-    for (std::size_t next = 0; next < name.size(); ++next) {
-        const std::string_view pair = has_fields ? name.substr(next, 2) : "";
-        if (pair == "%r" || pair == "%p" || pair == "%h") {
-            pattern += pair == "%h" ? "*" : "[0-9]*";
-        } else {
-            pattern.append(
-                std::string_view{"*?[\\"}.find(name[next]) != std::string_view::npos ? "\\" : "");
-            pattern += name[next];
-        }
-        if (pair == "%r" || pair == "%p" || pair == "%h" || pair == "%%") ++next;
+// A pipe can be read only once, and what is wrong with a file is said when it is loaded in full.
+std::optional<Recording> heading_of(const std::string& path) {
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored)) return std::nullopt;
+    try {
+        return load(path, "events");
+    } catch (const Error&) {
+        return std::nullopt;
     }
-    return pattern;
 }
 
-// What lies between the stem and the extension of `name`, in the name of one of its ranks' files.
-std::string tags_in(const std::string& path, const std::string& name) {
-    const std::string own = fs::path{path}.filename();
-    const std::string rest =
-        own.substr(std::min(fs::path{name}.stem().string().size() + 1, own.size()));
-    return rest.substr(0, rest.rfind(fs::path{name}.extension().string()));
+// The trace that one run of a single process has left.
+struct Attempt {
+    std::string path;
+    Moment began;
+};
+
+// The file of that very name, or what a later run that never wrote it has left beside it.
+std::optional<Attempt> last_attempt(const std::string& name) {
+    std::error_code ignored;
+    const std::optional<Recording> result = heading_of(name);
+    std::optional<Attempt> last;
+    if (fs::exists(name, ignored))
+        last = {name, result ? moment_of(result->started) : Moment::max()};
+    std::vector<std::string> traces = journals_of(name);
+    traces.push_back(name + begun_extension);
+    for (const std::string& path : traces) {
+        const std::optional<Recording> trace = heading_of(path);
+        if (!trace) continue;
+        const Moment began = moment_of(trace->started);
+        // A child of the process that wrote the result may leave a journal too.
+        if (result && path.ends_with(journal_extension) && began <= end_of(*result)) continue;
+        if (!last || began > last->began) last = {path, began};
+    }
+    return last;
 }
 
-// With the journals that ranks leave if they are killed.
-std::vector<std::string> files_of_ranks(const std::string& name) {
-    std::string pattern = glob_of(name, true);
-    if (name.find("%r") == std::string::npos) pattern = with_tag(pattern, "[0-9]*");
-    std::vector<std::string> paths = files_matching(pattern);
-    if (name.find('%') == std::string::npos) {
-        std::erase_if(paths, [&](const std::string& path) {
-            return tags_in(path, name).find_first_not_of("0123456789.") != std::string::npos;
+bool has_ranks_after(const std::string& name, Moment moment) {
+    return std::ranges::any_of(files_of_ranks(name), [&](const std::string& path) {
+        const std::optional<Recording> head = heading_of(path);
+        return head && head->rank && head->rank->size != 1 && moment_of(head->started) > moment &&
+               is_under_name(*head, path, name);
+    });
+}
+
+ResultFiles find_by_name(const std::string& name) {
+    if (name.ends_with(begun_extension) && heading_of(name)) raise_unfinished(name);
+    const std::optional<Attempt> own = last_attempt(name);
+    if (own && !has_ranks_after(name, own->began)) {
+        if (own->path != name) raise_unfinished(own->path);
+        return {.paths{name}, .is_one = true, .name = name};
+    }
+    ResultFiles files{.paths = files_of_ranks(name), .is_by_name = true, .name = name};
+    if (files.paths.empty()) return {.paths{name}, .is_one = true, .name = name};
+    if (own && own->path == name)
+        files.note = core::quote(name) + " itself is older than its ranks' files, and is left out.";
+    return files;
+}
+
+std::vector<std::string> files_in_list(const std::string& name) {
+    std::error_code ignored;
+    std::vector<std::string> found;
+    if (fs::is_directory(name, ignored)) {
+        for (const std::string ending : {".json", journal_extension, begun_extension})
+            std::ranges::move(files_beginning(name, "/*" + ending), std::back_inserter(found));
+    } else if (fs::exists(name, ignored)) {
+        found.push_back(name);
+        if (fs::exists(name + begun_extension, ignored)) found.push_back(name + begun_extension);
+    } else {
+        found = files_of_ranks(name);
+        std::erase_if(found, [&](const std::string& path) {
+            const std::optional<Recording> head = heading_of(path);
+            return head && !is_under_name(*head, path, name);
         });
     }
-    for (std::string& journal : files_matching(pattern + ".[0-9]*.journal"))
-        paths.push_back(std::move(journal));
-    std::ranges::sort(paths);
-    paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
-    return paths;
-}
-
-bool has_newer_ranks(const std::string& name) {
-    std::error_code ignored;
-    const fs::file_time_type own = fs::last_write_time(name, ignored);
-    const auto is_rank = [&](const std::string& path) {
-        try {
-            const Recording head = load(path, "events");
-            return head.rank && head.rank->size != 1 && is_under_name(head, path, name);
-        } catch (const Error&) {
-            return false;
-        }
-    };
-    return std::ranges::any_of(files_of_ranks(name), [&](const std::string& path) {
-        return fs::last_write_time(path, ignored) > own && is_rank(path);
-    });
+    return found;
 }
 
 }  // namespace
 
-bool is_under_name(const Recording& heading, const std::string& path, const std::string& name) {
-    return heading.runs.empty() || name.find('%') != std::string::npos ||
-           tags_in(path, name).find('.') == std::string::npos;
+void raise_unfinished(const std::string& trace) {
+    core::Refusal{
+        Status::invalid,
+        fmt::format("the newest run was killed, or is still going: it began at {}, and left {} "
+                    "in place of a result",
+                    to_the_second(load(trace, "events").started), core::quote(trace)),
+        fmt::format("wait for it, or run it again. For an earlier result, remove its {} files",
+                    fs::path{trace}.extension().string())}
+        .raise();
 }
 
 ResultFiles find_results(std::span<const std::string> names) {
     std::error_code ignored;
+    if (names.size() == 1 && !fs::is_directory(names[0], ignored)) return find_by_name(names[0]);
     ResultFiles files{.name = names[0]};
-    if (names.size() == 1 && !fs::is_directory(files.name, ignored)) {
-        // Had the job been one process, it would have replaced that file.
-        const bool is_stale =
-            fs::is_regular_file(files.name, ignored) && has_newer_ranks(files.name);
-        if (is_stale || !fs::exists(files.name, ignored)) files.paths = files_of_ranks(files.name);
-        if (files.paths.empty()) return {.paths{files.name}, .is_one = true, .name = files.name};
-        files.is_by_name = true;
-        if (is_stale)
-            files.note = core::quote(files.name) +
-                         " itself is older than its ranks' files, and is left out.";
-        return files;
-    }
     for (const std::string& name : names) {
-        std::vector<std::string> found{name};
-        if (fs::is_directory(name, ignored)) {
-            found = files_matching(glob_of(name, false) + "/*.json");
-            std::ranges::move(files_matching(glob_of(name, false) + "/*.journal"),
-                              std::back_inserter(found));
-        } else if (!fs::exists(name, ignored)) {
-            found = files_of_ranks(name);
-        }
+        const std::vector<std::string> found = files_in_list(name);
         // Loading it says what is wrong.
         if (found.empty()) return {.paths{name}, .is_one = true, .name = name};
         for (const std::string& path : found)

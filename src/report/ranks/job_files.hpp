@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "report/file/recording.hpp"
-
 namespace tallis::report {
 
 struct ResultFiles {
@@ -19,11 +17,10 @@ struct ResultFiles {
 };
 
 // Each name is a file, a folder, or the name that the ranks were given, as `run.json` for
-// `run.0.json` and the rest. There is at least one.
+// `run.0.json` and the rest. There is at least one. Throws Error.
 ResultFiles find_results(std::span<const std::string> names);
 
-// `run.2.0.json` is of the job `run.2.json`. It is of `run.json` only if a program that counts its
-// own regions put its process id there.
-bool is_under_name(const Recording& heading, const std::string& path, const std::string& name);
+// `trace` is all that the newest run has left: a journal, or the mark that it began.
+[[noreturn]] void raise_unfinished(const std::string& trace);
 
 }  // namespace tallis::report

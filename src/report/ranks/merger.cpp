@@ -241,8 +241,7 @@ std::vector<Event> Merger::labels_of(const std::vector<Column>& columns) const {
 void Merger::write_notes() {
     if (ranks_.size == 0) {
         ranks_.size = ranks_.numbers.back() + 1;
-        job_.notes.emplace_back(
-            "the launcher did not give the job's size, so ranks after the last may be missing.");
+        job_.notes.emplace_back(unknown_size_note);
     }
     if (const auto lacking = ranks_.size - std::ssize(ranks_.numbers); lacking > 0) {
         job_.notes.push_back(

@@ -12,6 +12,9 @@
 
 namespace tallis::report {
 
+inline constexpr const char* unknown_size_note =
+    "the launcher did not give the job's size, so ranks after the last may be missing.";
+
 // It keeps no rank's recording. Members throw Error if the ranks were counted in different ways.
 class Merger {
 public:

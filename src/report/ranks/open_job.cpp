@@ -4,9 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ctime>
+#include <chrono>
 #include <deque>
 #include <filesystem>
+#include <functional>
 #include <future>
 #include <map>
 #include <set>
@@ -15,14 +16,18 @@
 
 #include "core/event_name.hpp"
 #include "core/refusal.hpp"
+#include "report/file/context.hpp"
 #include "report/file/storage.hpp"
+#include "report/ranks/file_names.hpp"
 #include "report/ranks/merger.hpp"
+#include "report/ranks/spread.hpp"
+#include "report/views/labels.hpp"
 
 namespace tallis::report {
 namespace {
 
 // Ranks of one job run at the same time, by clocks that may differ a little.
-constexpr std::time_t clock_margin_s = 60;
+constexpr std::chrono::seconds clock_margin{60};
 constexpr std::size_t most_named = 3;
 constexpr unsigned most_readers = 8;
 constexpr std::uintmax_t batch_bytes = 2 << 20;
@@ -32,10 +37,12 @@ struct RankFile {
     const std::string* path;
     Rank rank;
     std::string started;
-    std::filesystem::file_time_type written;
     std::uintmax_t bytes = 0;
-    std::time_t began = 0;
-    std::optional<std::time_t> ended;  // a program that counts its own regions does not say
+    Moment began;
+    Moment ended;
+    bool is_of_command = false;  // and not of a program that counts its own regions
+
+    [[nodiscard]] bool has_only_begun() const { return path->ends_with(begun_extension); }
 };
 
 struct Launch {
@@ -58,19 +65,15 @@ std::vector<RankFile> read_headings(const ResultFiles& files, Rejects& rejects) 
     for (const std::string& path : files.paths) {
         try {
             const Recording head = load(path, "events");
-            const bool is_foreign = files.is_by_name && !is_under_name(head, path, files.name);
             if (!head.rank && !files.is_by_name)
                 rejects.add(core::quote(path) +
                             " is of no rank. Fix: report on it alone, or use `tallis compare`.");
-            if (!head.rank || is_foreign) continue;
+            if (!head.rank || (files.is_by_name && !is_under_name(head, path, files.name)))
+                continue;
             std::error_code ignored;
-            std::tm parts{};
-            strptime(head.started.c_str(), "%FT%TZ", &parts);
-            RankFile& file = found.emplace_back(RankFile{
-                &path, *head.rank, head.started, std::filesystem::last_write_time(path, ignored),
-                std::filesystem::file_size(path, ignored), timegm(&parts)});
-            if (!head.runs.empty())
-                file.ended = file.began + head.runs[0].elapsed_ns / 1'000'000'000;
+            found.push_back({&path, *head.rank, head.started,
+                             std::filesystem::file_size(path, ignored), moment_of(head.started),
+                             end_of(head), !head.runs.empty() || path.ends_with(begun_extension)});
         } catch (const Error& error) {
             rejects.add(error.what());
         }
@@ -78,19 +81,33 @@ std::vector<RankFile> read_headings(const ResultFiles& files, Rejects& rejects) 
     return found;
 }
 
-// The newest first.
+// Of a result and the mark of a begun run beside it, only the later one counts.
+std::vector<RankFile> without_superseded(std::vector<RankFile> files) {
+    std::map<std::string_view, Moment> began;
+    for (const RankFile& file : files) began.emplace(*file.path, file.began);
+    std::erase_if(files, [&](const RankFile& file) {
+        const std::string& path = *file.path;
+        const bool is_mark = file.has_only_begun();
+        const auto other =
+            began.find(is_mark ? path.substr(0, path.rfind('.')) : path + begun_extension);
+        return other != began.end() &&
+               (is_mark ? other->second >= file.began : other->second > file.began);
+    });
+    return files;
+}
+
+// The newest first. Launchers use a job's name again, so the clock has a say even where there is
+// one.
 std::vector<Launch> launches_of(std::vector<RankFile> files) {
-    std::ranges::sort(files, std::greater{},
-                      [](const RankFile& file) { return std::tie(file.began, file.written); });
+    std::ranges::stable_sort(files, std::greater{}, &RankFile::began);
     std::vector<Launch> launches;
     std::map<std::tuple<std::string, int, bool>, std::size_t> known;
     for (RankFile& file : files) {
         const auto [found, is_new] =
-            known.try_emplace({file.rank.job, file.rank.size, file.ended.has_value()}, 0);
-        if (is_new || (file.rank.job.empty() && file.ended &&
-                       *file.ended + clock_margin_s < launches[found->second].files[0].began)) {
+            known.try_emplace({file.rank.job, file.rank.size, file.is_of_command}, 0);
+        if (is_new || file.ended + clock_margin < launches[found->second].files[0].began) {
             found->second = launches.size();
-            launches.push_back({file.rank.job.empty() ? file.started : file.rank.job});
+            launches.push_back({file.rank.job.empty() || !is_new ? file.started : file.rank.job});
         }
         launches[found->second].files.push_back(std::move(file));
     }
@@ -151,6 +168,16 @@ void sort_by_rank(std::vector<RankFile>& files) {
         .raise();
 }
 
+// A journal that is still there is of a process that was cut short, if only between two regions.
+Recording load_result(const std::string& path, std::string_view first_unwanted = {}) {
+    Recording recording = load(path, first_unwanted);
+    if (path.ends_with(journal_extension))
+        spoil_regions(recording,
+                      "the process did not end normally, and left only a journal. Fix: see in its "
+                      "output why. If it ends by _exit or an exec, use `tallis stat --regions`.");
+    return recording;
+}
+
 // Each file's recording, or why it has none.
 using Batch = std::vector<std::variant<Recording, std::string>>;
 
@@ -158,7 +185,7 @@ Batch load_batch(std::span<const RankFile> files, bool needs_profile) {
     Batch batch;
     for (const RankFile& file : files) {
         try {
-            Recording rank = load(*file.path, needs_profile ? "" : "profile");
+            Recording rank = load_result(*file.path, needs_profile ? "" : "profile");
             if (rank.rank == file.rank)
                 batch.emplace_back(std::move(rank));
             else
@@ -197,30 +224,54 @@ std::optional<Recording> merge_files(std::span<const RankFile> files, bool needs
     return merger ? std::optional{merger->finish()} : std::nullopt;
 }
 
+// Takes them out of `files`, unless that would leave nothing to show.
+std::vector<int> take_unfinished(std::vector<RankFile>& files) {
+    std::vector<int> ranks;
+    for (const RankFile& file : files)
+        if (file.has_only_begun()) ranks.push_back(file.rank.number);
+    if (ranks.size() == files.size()) raise_unfinished(*files[0].path);
+    std::erase_if(files, std::mem_fn(&RankFile::has_only_begun));
+    return ranks;
+}
+
+void mark_as_lacking_ranks(Recording& job) {
+    for (Event& event : job.events)
+        widen_label(event, {.state = State::incomplete, .note = lacks_ranks_note});
+    if (job.regions) spoil_regions(job, lacks_ranks_note);
+}
+
 }  // namespace
 
-Recording open_results(const ResultFiles& files, const JobChoice& choice) {
+OpenedResults open_results(const ResultFiles& files, const JobChoice& choice) {
     if (files.is_one) {
-        Recording recording = load(files.paths[0]);
+        Recording recording = load_result(files.paths[0]);
         if (choice.job)
             core::Refusal{Status::invalid,
                           "--job chooses among the files of ranks, and " + core::quote(files.name) +
                               " is one file",
                           "drop it"}
                 .raise();
-        return recording;
+        return {std::move(recording), files.paths};
     }
     Rejects rejects;
-    std::vector<Launch> launches = launches_of(read_headings(files, rejects));
+    std::vector<Launch> launches = launches_of(without_superseded(read_headings(files, rejects)));
+    std::vector<int> unfinished;
     std::optional<Recording> job;
     if (!launches.empty()) {
         choose_launch(launches, files, choice);
         sort_by_rank(launches[0].files);
+        unfinished = take_unfinished(launches[0].files);
         job = merge_files(launches[0].files, choice.needs_profile, rejects);
     }
     if (!job && rejects.count != 0) throw Error{Status::invalid, rejects.causes[0]};
-    if (!job) return load(files.name);
+    if (!job) return {load(files.name), {files.name}};
 
+    // Without a size, the merger cannot miss the last ranks.
+    if (launches[0].files[0].rank.size == 0 && (!unfinished.empty() || rejects.count != 0))
+        mark_as_lacking_ranks(*job);
+    if (!unfinished.empty())
+        job->notes.push_back(fmt::format("on rank{} {}: Tallis was killed, or is still running.",
+                                         unfinished.size() == 1 ? "" : "s", rank_list(unfinished)));
     if (!files.note.empty()) job->notes.push_back(files.note);
     for (const std::string& cause : rejects.causes)
         job->notes.push_back("a file is left out: " + cause);
@@ -230,7 +281,9 @@ Recording open_results(const ResultFiles& files, const JobChoice& choice) {
     if (launches.size() > 1)
         job->notes.push_back("the files of other jobs are left out: " +
                              list_of(std::span{launches}.subspan(1)) + '.');
-    return std::move(*job);
+    OpenedResults opened{std::move(*job)};
+    for (const RankFile& file : launches[0].files) opened.paths.push_back(*file.path);
+    return opened;
 }
 
 }  // namespace tallis::report

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "report/file/recording.hpp"
 #include "report/ranks/job_files.hpp"
@@ -14,7 +15,12 @@ struct JobChoice {
     bool needs_profile = true;
 };
 
+struct OpenedResults {
+    Recording recording;
+    std::vector<std::string> paths;  // of the run that was chosen
+};
+
 // A file that was named alone is taken as it is. Throws Error.
-Recording open_results(const ResultFiles& files, const JobChoice& choice = {});
+OpenedResults open_results(const ResultFiles& files, const JobChoice& choice = {});
 
 }  // namespace tallis::report

@@ -9,6 +9,7 @@
 
 #include "core/event_name.hpp"
 #include "core/refusal.hpp"
+#include "report/file/context.hpp"
 #include "report/text.hpp"
 
 namespace tallis::report {
@@ -32,7 +33,7 @@ std::string setting_of(const Recording& recording) {
             ? std::set(recording.ranks->hosts.begin(), recording.ranks->hosts.end()).size()
             : 1;
     std::string text =
-        fmt::format("{} on {}: {}{}{}", recording.started,
+        fmt::format("{} on {}: {}{}{}", to_the_second(recording.started),
                     hosts > 1 ? fmt::format("{} hosts", hosts) : machine.host, machine.processor,
                     machine.processor.empty() ? "" : ", ",
                     machine.cpu_level != 0 ? fmt::format("x86-64-v{}", machine.cpu_level)
