@@ -67,7 +67,7 @@ PyObject* checked_result(PyObject* /*module*/, PyObject* arguments) try {
     return to_text([path] {
         const OtherThreadsRun meanwhile;
         const std::string name{path};
-        return report::to_json(report::open_results(report::find_results({&name, 1})));
+        return report::to_json(report::open_results(report::find_results({&name, 1})).recording);
     }());
 } catch (const Error& error) {
     return raise_error(static_cast<tallis_status>(error.status()), error.what());
