@@ -79,7 +79,7 @@ def first_set(inputs: Inputs) -> dict[str, Workload]:
 
 
 def second_set(inputs: Inputs) -> dict[str, Workload]:
-    """Nothing was tuned on these."""
+    """Changes are timed on these, but not designed for them. No price was fitted on them."""
     folder, scale, text = inputs.folder, inputs.scale, inputs.text
     raw_sound = ["--force-raw-format", "--endian=little", "--sign=signed", "--channels=1",
                  "--bps=8", "--sample-rate=44100"]
