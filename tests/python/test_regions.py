@@ -59,7 +59,7 @@ def test_regions_do_nothing_unless_asked():
     assert (region.name, list(Path().iterdir())) == ("quiet", [])
 
 
-def test_a_crash_leaves_a_journal_whose_open_region_is_incomplete():
+def test_a_crash_leaves_a_journal_whose_regions_are_incomplete():
     python(WORK + """
         with tallis.Region("open"):
             tallis.Region("ended")(flops)(5)
@@ -68,7 +68,7 @@ def test_a_crash_leaves_a_journal_whose_open_region_is_incomplete():
     for partial, shown in (False, None), (True, 5):
         assert [(row["state"], row["inclusive"])
                 for row in tallis.load(journal, partial=partial).regions] == [
-            ("incomplete", shown), ("counted", 5)]
+            ("incomplete", shown)] * 2
 
 
 def test_a_block_pauses_with_its_generator():
