@@ -22,8 +22,10 @@ add_library(
     cache/code_cache.cpp
     cache/gates.cpp
     cache/marks.cpp
+    cache/modules.cpp
     cache/program_code.cpp
     cache/sequences.cpp
+    cache/snapshot_store.cpp
     decode/accesses.cpp
     decode/decoder.cpp
     decode/shape_cache.cpp
@@ -76,6 +78,7 @@ add_library(
     runtime/private_files.cpp
     runtime/process.cpp
     runtime/recover.cpp
+    runtime/reuse.cpp
     runtime/settings.cpp
     runtime/stable.cpp
     runtime/stable_processor.cpp

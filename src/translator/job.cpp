@@ -4,8 +4,10 @@
 
 #include "translator/ledger/ledger.hpp"
 #include "translator/loader/launch.hpp"
+#include "translator/platform/shared_memory.hpp"
 #include "translator/platform/signal_mask.hpp"
 #include "translator/profile/reader.hpp"
+#include "translator/runtime/reuse.hpp"
 #include "translator/runtime/stable.hpp"
 #include "translator/signals/poke.hpp"
 
@@ -30,12 +32,15 @@ Job::Job(const JobOptions& options) : problem_{check_machine()} {
             store_ = ProfileStore::create(options.events, options.profile);
             if (store_ == nullptr) problem_ = Problem::no_shared_memory;
             if (store_ != nullptr) ledger_->profile_store = store_->identifier();
+        } else {
+            snapshots_ = create_snapshot_store(ledger_->snapshots);
         }
     }
 }
 
 Job::~Job() {
     if (store_ != nullptr) store_->detach();
+    if (snapshots_ != nullptr) detach_shared(snapshots_);
     if (ledger_ == nullptr) return;
     // What outlives the job runs natively from its next exec.
     ledger_->close_group(0);

@@ -17,6 +17,7 @@ namespace tallis::translator {
 
 class Ledger;
 class ProfileStore;
+class SnapshotStore;
 
 struct JobOptions {
     EventMask events;
@@ -70,6 +71,7 @@ public:
 private:
     Ledger* ledger_ = nullptr;
     ProfileStore* store_ = nullptr;
+    const SnapshotStore* snapshots_ = nullptr;
     Problem problem_ = Problem::none;
 };
 

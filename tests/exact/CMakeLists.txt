@@ -38,6 +38,8 @@ exact_program(oracle EXECUTABLE LINK Zydis::Zydis
               SOURCES oracle/main.cpp oracle/classify.cpp oracle/instruction.cpp
                       oracle/stepper.cpp oracle/tracee.cpp)
 exact_program(forbid_new_code EXECUTABLE SOURCES programs/forbid_new_code.c)
+exact_program(reused EXECUTABLE SOURCES programs/reused.c)
+exact_program(reused_not_pie EXECUTABLE SOURCES programs/reused.c COMPILE -fno-pie LINK -no-pie)
 
 exact_program(case_runner OBJECT SOURCES cases/case.c cases/generated_code.c)
 exact_program(case_bodies OBJECT COMPILE $<$<COMPILE_LANGUAGE:CXX>:-fnon-call-exceptions>
@@ -78,7 +80,7 @@ function(exact_test name module selection labels)
                          ENVIRONMENT EXACT_BUILD_DIR=${PROJECT_BINARY_DIR})
 endfunction()
 
-set(with_slow_tests fixed_paths outside_suites random_programs real_programs transparency)
+set(with_slow_tests fixed_paths outside_suites random_programs real_programs reuse transparency)
 foreach(module commands conventions models other_tools regions ${with_slow_tests})
     exact_test(${module} ${module} "not slow" exact)
 endforeach()

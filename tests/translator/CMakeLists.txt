@@ -4,6 +4,7 @@ find_package(zydis CONFIG REQUIRED)
 set(parts
     cache/block_table.cpp
     cache/marks.cpp
+    cache/snapshot_store.cpp
     decode/accesses.cpp
     decode/decoder.cpp
     decode/shape_cache.cpp
@@ -20,4 +21,4 @@ add_library(translator_parts OBJECT ${parts})
 target_link_libraries(translator_parts PUBLIC tallis_options tallis_sanitizers Zydis::Zydis)
 set_target_properties(translator_parts PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-tallis_add_test(translator_test SOURCES translator_test.cpp LIBRARIES translator_parts)
+tallis_add_test(translator_test SOURCES snapshot_test.cpp translator_test.cpp LIBRARIES translator_parts)

@@ -47,6 +47,19 @@ void BlockTable::clear() {
     potentials_.resize(0);
     slots_.zero();
     mask_ = first_mask;
+    snapshot_size_ = 0;
+}
+
+void BlockTable::transfer(Archive& archive) {
+    archive.table(blocks_);
+    archive.table(potentials_);
+}
+
+void BlockTable::hide_all() {
+    snapshot_size_ = size();
+    hidden_modules_.set();
+    while (size() > mask_ / 2) mask_ = 2 * mask_ + 1;
+    expect_to_fill(slots_.range(), 2 * sizeof(std::uint32_t) * (mask_ - first_mask));
 }
 
 Block* BlockTable::find(Address pc, BlockKind kind) const {
@@ -73,8 +86,11 @@ Block& BlockTable::find_or_add(Address pc, BlockKind kind, const Tally& arriving
 
     if (blocks_.size() > mask_ / 2) {
         const std::uint32_t larger = 2 * mask_ + 1;
-        std::for_each(blocks_.begin() + 1, blocks_.end(),
-                      [&](const Block& block) { insert(block, larger); });
+        std::for_each(blocks_.begin() + 1, blocks_.end(), [&](const Block& block) {
+            if (index_of(block) >= snapshot_size_ ||
+                !hidden_modules_[static_cast<std::size_t>(block.module)])
+                insert(block, larger);
+        });
         mask_.store(larger, std::memory_order_release);
         // Whoever still reads the last table finds nothing, and then asks again under the lock.
         const Address end = align_down(address_of(slots() + larger), page_size);

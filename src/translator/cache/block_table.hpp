@@ -2,8 +2,10 @@
 #pragma once
 
 #include <atomic>
+#include <bitset>
 #include <cstdint>
 
+#include "translator/cache/archive.hpp"
 #include "translator/cache/position.hpp"
 #include "translator/emit/slots.hpp"
 #include "translator/emit/tally.hpp"
@@ -19,12 +21,16 @@ enum class BlockKind : std::uint8_t {
     step,            // one instruction, with no register borrowed
 };
 
+enum class ModuleId : std::uint8_t {};
+inline constexpr std::size_t most_modules = 256;
+
 struct Block {
     Address pc{};
     CodeOffset code{};           // zero until translated, and once retired
     CodeOffset stub{};           // where branches go meanwhile
     std::uint32_t incoming = 0;  // the newest direct branch here
     BlockKind kind = BlockKind::direct;
+    ModuleId module{};
     std::uint16_t taken = own_registers;  // as in Position, whenever control reaches it
 
     [[nodiscard]] CodeOffset current_code() const {
@@ -46,6 +52,13 @@ public:
     [[nodiscard]] bool is_mapped() const;
     [[nodiscard]] bool is_nearly_full() const;
     void clear();
+    [[nodiscard]] std::uint32_t size() const { return blocks_.size(); }
+
+    // A snapshot's blocks cannot be found until their module is revealed, and they are listed.
+    void transfer(Archive& archive);
+    void hide_all();
+    void reveal(ModuleId module) { hidden_modules_.reset(static_cast<std::size_t>(module)); }
+    void list(const Block& block) { insert(block, mask_.load(std::memory_order_relaxed)); }
 
     [[nodiscard]] Block* find(Address pc, BlockKind kind) const;
 
@@ -72,6 +85,8 @@ private:
     Pool<std::int16_t> potentials_;
     Mapping slots_;
     std::atomic<std::uint32_t> mask_ = 0;
+    std::uint32_t snapshot_size_ = 0;
+    std::bitset<most_modules> hidden_modules_;  // among that many blocks
 };
 
 }  // namespace tallis::translator

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "translator/platform/digest.hpp"
 #include "translator/platform/memory_map.hpp"
 #include "translator/platform/program_memory.hpp"
 #include "translator/profile/origins.hpp"
@@ -25,13 +26,15 @@ std::optional<CodeArea> CodeAreas::ask_kernel(Address address) const {
         const bool in_memory_file =
             area->name.starts_with("/memfd:") || area->name.starts_with("/dev/shm/") ||
             (area->inode != 0 && std::ranges::count(writable_files_, area->inode) != 0);
-        return CodeArea{area->range,
-                        distrusts_all_ || area->writable || area->shared || in_memory_file ||
-                            (anonymous && !sees_every_call_),
-                        origins_ == nullptr
-                            ? 0
-                            : origins_->add(*area, header.inode == area->inode ? header.range.begin
-                                                                               : Address{})};
+        return CodeArea{
+            area->range,
+            distrusts_all_ || area->writable || area->shared || in_memory_file ||
+                (anonymous && !sees_every_call_),
+            origins_ == nullptr
+                ? 0
+                : origins_->add(*area,
+                                header.inode == area->inode ? header.range.begin : Address{}),
+            anonymous ? 0 : digest_of_numbers(area->inode, area->offset, area->range.size())};
     }
     return std::nullopt;
 }

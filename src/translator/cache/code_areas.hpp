@@ -11,8 +11,9 @@ namespace tallis::translator {
 
 struct CodeArea {
     AddressRange range;
-    bool changeable = false;   // with no system call that we would see
-    std::uint32_t origin = 0;  // for a profile
+    bool changeable = false;     // with no system call that we would see
+    std::uint32_t origin = 0;    // for a profile
+    std::uint64_t identity = 0;  // of the file and the part of it, if it is one whole mapping
 };
 
 class Origins;

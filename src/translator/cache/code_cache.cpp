@@ -108,6 +108,7 @@ void CodeCache::point_branches(Block& block, CodeOffset target) {
 
 void CodeCache::commit(Fragment fragment, const std::uint8_t* marks_end,
                        std::span<const BlockLabel> labels) {
+    if (fragments_.size() == 0) routine_constants_size_ = constants_size_;
     fragment.marks = marks_.size();
     fragment.marks_end = static_cast<std::uint32_t>(marks_end - marks_.begin());
     fragment.labels = labels_.size();
@@ -120,10 +121,43 @@ void CodeCache::commit(Fragment fragment, const std::uint8_t* marks_end,
         labels_.append(blocks_.index_of(block));
         block.set_code(label.code);
         point_branches(block, label.code);
-        if (block.kind == BlockKind::jump_landing || block.kind == BlockKind::return_landing) {
-            landings(block.kind)[block.pc] = address(label.code);
-        }
+        guess_landing(block);
     }
+}
+
+void CodeCache::guess_landing(const Block& block) {
+    if (block.kind == BlockKind::jump_landing || block.kind == BlockKind::return_landing)
+        landings(block.kind)[block.pc] = address(block.code);
+}
+
+// The first fragment and its constants hold this process's addresses, and so are kept.
+void CodeCache::transfer(Archive& archive) {
+    archive.require(routine_constants_size_);
+    archive.require(jump_landings_.index_base());
+    archive.require(return_landings_.index_base());
+    const Address stubs = range().begin + side_size_;
+    const Address code = stubs + side_size_;
+    constants_size_ = archive.table({range().begin, stubs}, constants_size_);
+    archive.table({stubs, code}, stub_owners_.size() * stub_size);
+    free_code_ = offset_of(
+        code + archive.table({code, code + capacity_}, std::max(address(free_code_), code) - code));
+    blocks_.transfer(archive);
+    archive.table(fragments_);
+    archive.table(marks_);
+    archive.table(labels_);
+    archive.table(branches_);
+    archive.table(stub_owners_);
+}
+
+void CodeCache::adopt_fragment(std::uint32_t index, std::uint64_t shift) {
+    Fragment& fragment = fragments_[index];
+    fragment.start = fragment.start + shift;
+    unretired_.append(&fragment);
+}
+
+void CodeCache::adopt_block(const Block& block) {
+    blocks_.list(block);
+    if (block.code != CodeOffset{}) guess_landing(block);
 }
 
 std::span<Fragment* const> CodeCache::live_fragments() {
@@ -151,6 +185,7 @@ Position CodeCache::position_at(CodeOffset site) const {
     }
 
     const Fragment& fragment = fragment_at(site);
+    position.pc = fragment.start;
     const Address start = address(fragment.code);
     const std::span marks{&marks_[fragment.marks], &marks_[fragment.marks_end]};
     const auto within = static_cast<std::uint32_t>(address(site) - start);

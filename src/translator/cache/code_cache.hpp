@@ -1,6 +1,7 @@
 // Holds translated code, links it together, and retires it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -14,7 +15,9 @@ namespace tallis::translator {
 
 // The code translated in one go.
 struct Fragment {
-    AddressRange source;
+    Address start{};  // the program's PC where it begins, which its marks count from
+    std::uint32_t source_before = 0;  // how far from there its instructions lie
+    std::uint32_t source_after = 0;
     CodeOffset code{};
     CodeOffset code_end{};
     std::uint32_t marks = 0;
@@ -22,6 +25,15 @@ struct Fragment {
     std::uint32_t labels = 0;
     bool checks_itself = false;
     bool retired = false;
+
+    [[nodiscard]] AddressRange source() const {
+        return {start - source_before, start + source_after};
+    }
+    void cover(AddressRange instructions) {
+        source_before =
+            static_cast<std::uint32_t>(start - std::min(source().begin, instructions.begin));
+        source_after = static_cast<std::uint32_t>(std::max(source().end, instructions.end) - start);
+    }
 };
 
 struct BlockLabel {
@@ -68,6 +80,12 @@ public:
     void commit(Fragment fragment, const std::uint8_t* marks_end,
                 std::span<const BlockLabel> labels);
 
+    // Nothing of a snapshot can be reached, or retired, until it is adopted.
+    void transfer(Archive& archive);
+    [[nodiscard]] std::uint32_t fragment_count() const { return fragments_.size(); }
+    void adopt_fragment(std::uint32_t index, std::uint64_t shift);
+    void adopt_block(const Block& block);
+
     [[nodiscard]] Position position_at(CodeOffset site) const;
 
     // A thread inside a retired fragment runs on to its end, unless the fragment checks itself.
@@ -89,6 +107,7 @@ private:
     };
 
     [[nodiscard]] std::span<const std::uint32_t> labels_of(const Fragment& fragment) const;
+    void guess_landing(const Block& block);
     bool unpublish(Block& block, Fragment& fragment);
     void point_branches(Block& block, CodeOffset target);
 
@@ -98,6 +117,7 @@ private:
     std::size_t side_size_;
     Mapping memory_;
     std::size_t constants_size_ = 0;
+    std::size_t routine_constants_size_ = 0;
     CodeOffset free_code_{};
     bool has_retired_ = false;
 

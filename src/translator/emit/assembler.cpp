@@ -22,13 +22,15 @@ std::size_t slot_of(Register name) {
 
 }  // namespace
 
-Assembler::Assembler(CodeCache& cache)
-    : CodeGenerator{cache.range().size(), pointer_to(cache.range().begin)}, cache_{cache} {}
+Assembler::Assembler(CodeCache& cache, Modules& modules)
+    : CodeGenerator{cache.range().size(), pointer_to(cache.range().begin)},
+      cache_{cache},
+      modules_{modules} {}
 
-void Assembler::begin_fragment(std::uint16_t taken) {
+void Assembler::begin_fragment(Address pc, std::uint16_t taken) {
     fragment_start_ = cache_.free_code();
     setSize(static_cast<std::size_t>(fragment_start_));
-    position_ = {.pending = Tally{plan()}};
+    position_ = {.pc = pc, .pending = Tally{plan()}};
     marks_.emplace(cache_.free_marks(), position_);
     position_.taken = taken;
     changed_ = ~unsigned{position_.taken};
@@ -38,6 +40,7 @@ void Assembler::commit_fragment(const Fragment& fragment, std::span<const BlockL
     Fragment placed = fragment;
     placed.code = fragment_start_;
     placed.code_end = here();
+    for (const BlockLabel& label : labels) modules_.note_link(*label.block);
     cache_.commit(placed, marks_->end(), labels);
 }
 
@@ -65,6 +68,26 @@ Xbyak::Address Assembler::slot(std::size_t offset, const Xbyak::AddressFrame& si
 bool Assembler::can_reach(Address address) const {
     return fits_32_bits(address - cache_.range().begin) &&
            fits_32_bits(address - cache_.range().end);
+}
+
+void Assembler::load_reference(const Xbyak::Reg64& into, std::uint64_t value, Reference kind) {
+    const std::size_t before = getSize();
+    mov(into, value);
+    if (getSize() - before <= sizeof value) return note_fixed_address();
+    modules_.note_reference(kind, CodeOffset{static_cast<std::uint32_t>(getSize() - sizeof value)});
+}
+
+void Assembler::load_address(const Xbyak::Reg64& into, Address address) {
+    load_reference(into, value_of(address), Reference::absolute);
+}
+
+void Assembler::load_negated_address(const Xbyak::Reg64& into, Address address) {
+    load_reference(into, -value_of(address), Reference::negated);
+}
+
+void Assembler::note_near_address(std::size_t back) {
+    modules_.note_reference(Reference::relative,
+                            CodeOffset{static_cast<std::uint32_t>(getSize() - back - 4)});
 }
 
 void Assembler::take(unsigned registers) {

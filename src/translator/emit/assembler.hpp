@@ -10,6 +10,7 @@
 
 #include "translator/cache/code_cache.hpp"
 #include "translator/cache/marks.hpp"
+#include "translator/cache/modules.hpp"
 #include "translator/emit/slots.hpp"
 
 namespace tallis::translator {
@@ -17,7 +18,7 @@ namespace tallis::translator {
 // Only its constructor uses the heap. Xbyak's labels would, so jumps are resolved here instead.
 class Assembler : public Xbyak::CodeGenerator {
 public:
-    explicit Assembler(CodeCache& cache);
+    Assembler(CodeCache& cache, Modules& modules);
 
     CodeCache& cache() { return cache_; }
     [[nodiscard]] const Plan& plan() const { return cache_.plan(); }
@@ -25,7 +26,7 @@ public:
         return CodeOffset{static_cast<std::uint32_t>(getSize())};
     }
 
-    void begin_fragment(std::uint16_t taken);
+    void begin_fragment(Address pc, std::uint16_t taken);
     void commit_fragment(const Fragment& fragment, std::span<const BlockLabel> labels);
 
     // What holds at the next instruction. Whoever changes it calls mark() before emitting more.
@@ -46,6 +47,13 @@ public:
     [[nodiscard]] Xbyak::Address near(Address address) const {
         return ptr[rip + pointer_to<const void>(address)];
     }
+
+    // Each of the program's addresses in a fragment must come through one of these, so that another
+    // process can move it. The field of the last has just been written, and ends `back` bytes ago.
+    void load_address(const Xbyak::Reg64& into, Address address);
+    void load_negated_address(const Xbyak::Reg64& into, Address address);
+    void note_fixed_address() { modules_.note_reference(Reference::fixed, {}); }
+    void note_near_address(std::size_t back = 0);
 
     // These act on the own_registers among `registers`.
     void take(unsigned registers);
@@ -77,11 +85,13 @@ public:
     CodeOffset stub_of(Block& block);
 
 private:
+    void load_reference(const Xbyak::Reg64& into, std::uint64_t value, Reference kind);
     void load_own(unsigned registers);
     void keep_displacement_whole(std::size_t opcode_size);
     CodeOffset open_branch(int opcode);
 
     CodeCache& cache_;
+    Modules& modules_;
     CodeOffset fragment_start_{};
     Position position_;
     unsigned spills_ = 0;

@@ -56,6 +56,7 @@ void FragmentBuilder::link(CodeOffset displacement, Block& block) {
         out_.aim(displacement, out_.stub_of(block));
     }
     cache_.add_branch(displacement, block);
+    modules_.note_link(block);
 }
 
 // Another thread may enter as soon as any one label is published, and loop back to any other.
@@ -243,7 +244,7 @@ bool FragmentBuilder::emit_plain_call(const Instruction& call) {
     if (edge.enters_gate || !stub_at(edge, storage).empty()) return false;
     Block& entry = prepare_edge(edge, BlockKind::call_entry);
     out_.end_copying();
-    out_.mov(r11, value_of(call.next()));
+    out_.load_address(r11, call.next());
     link(out_.open_call(), entry);
     place_landing(call.next(), BlockKind::return_landing);
     return true;
@@ -299,14 +300,11 @@ void FragmentBuilder::emit_call_body(const Tail& body) {
     const std::uint64_t return_address = value_of(call.next());
     if (fits_32_bits(return_address)) {
         out_.mov(qword[rsp], return_address);
-    } else if (is_indirect) {
-        out_.mov(rcx, return_address);
-        out_.mov(ptr[rsp], rcx);
+        out_.note_fixed_address();
     } else {
-        out_.lea(rsp, ptr[rsp + 8]);
-        out_.mark();
-        const auto word = static_cast<std::int64_t>(return_address);
-        out_.push(qword[rip + pointer_to<const void>(cache_.constant({&word, 1}))]);
+        const Xbyak::Reg64& spare = is_indirect ? rcx : r11;
+        out_.load_address(spare, call.next());
+        out_.mov(ptr[rsp], spare);
     }
     if (is_indirect) {
         position = body.position;
@@ -332,8 +330,8 @@ bool FragmentBuilder::emit_stub_in_place(const Edge& edge) {
     std::array<Instruction, 2> storage;
     const std::span stub = stub_at(edge, storage);
     if (stub.empty()) return false;
-    fragment_.source = {std::min(fragment_.source.begin, edge.target),
-                        std::max(fragment_.source.end, stub.back().next())};
+    fragment_.cover({edge.target, stub.back().next()});
+    modules_.note_source(stub);
     for (const Instruction& instruction : stub) emit_instruction(instruction);
     return true;
 }

@@ -7,8 +7,9 @@
 
 namespace tallis::translator {
 
-FragmentBuilder::FragmentBuilder(CodeCache& cache, ProgramCode& code, Profiler* profiler)
-    : cache_{cache}, code_{code}, profiler_{profiler}, out_{cache} {}
+FragmentBuilder::FragmentBuilder(CodeCache& cache, ProgramCode& code, Modules& modules,
+                                 Profiler* profiler)
+    : cache_{cache}, code_{code}, modules_{modules}, profiler_{profiler}, out_{cache, modules} {}
 
 CodeOffset FragmentBuilder::begin_generation() {
     indirect_.emit_routines();
@@ -22,7 +23,7 @@ void FragmentBuilder::retire(Fragment& fragment) {
 void FragmentBuilder::translate(Address pc, BlockKind kind) {
     stepping_ = kind == BlockKind::step;
     Block& block = cache_.blocks().find_or_add(pc, kind, Tally{cache_.plan()});
-    out_.begin_fragment(stepping_ ? 0 : block.taken);
+    out_.begin_fragment(pc, stepping_ ? 0 : block.taken);
     guards_.begin_fragment();
     sequences_.begin_fragment();
     tracer_.begin_fragment();
@@ -33,10 +34,10 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
     } else {
         run_.scan(pc, code_, cache_);
     }
-    fragment_ = {.source = {pc, pc + 1}, .checks_itself = run_.area().changeable};
+    fragment_ = {.start = pc, .source_after = 1, .checks_itself = run_.area().changeable};
+    if (!fragment_.checks_itself) modules_.note_source(run_.instructions());
 
     Position& position = out_.position();
-    position.pc = pc;
     if (kind == BlockKind::direct) {
         cache_.blocks().load_potential(block, position.pending);
     } else if (kind == BlockKind::call_entry) {
@@ -60,6 +61,7 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
     sequences_.emit_exits();
     aim_forward_branches();
     out_.commit_fragment(fragment_, std::span{labels_}.first(label_count_));
+    modules_.end_fragment(!fragment_.checks_itself && !has_sequences_);
 }
 
 void FragmentBuilder::emit_run(Address start) {
@@ -69,11 +71,11 @@ void FragmentBuilder::emit_run(Address start) {
                             (!stepping_ && !(cache_.plan().watched() & exact_events).empty());
     const Instruction* guarded_until = instructions.data();
     Address next = start;
+    if (!instructions.empty()) fragment_.cover({start, instructions.back().next()});
     has_sequences_ =
         !instructions.empty() && code_.sequences().any_in({start, instructions.back().next()});
     for (const Instruction& instruction : instructions) {
         next = instruction.next();
-        fragment_.source.end = std::max(fragment_.source.end, next);
         moves_.fall_into(instruction.address);
         if (run_.is_label(instruction)) {
             place_label(instruction.address, run_.is_loop_head(instruction));

@@ -21,7 +21,7 @@ class Profiler;
 
 class FragmentBuilder {
 public:
-    FragmentBuilder(CodeCache& cache, ProgramCode& code, Profiler* profiler);
+    FragmentBuilder(CodeCache& cache, ProgramCode& code, Modules& modules, Profiler* profiler);
 
     // After the cache is cleared. Returns the routine that gates return to.
     CodeOffset begin_generation();
@@ -80,6 +80,7 @@ private:
 
     CodeCache& cache_;
     ProgramCode& code_;
+    Modules& modules_;
     Profiler* profiler_;
     Assembler out_;
     CounterEmitter counters_{out_};

@@ -20,11 +20,12 @@ void IndirectEmitter::load_target(const Instruction& instruction) {
     const bool is_near = instruction.is_rip_relative() && out_.can_reach(instruction.target);
     Xbyak::RegExp place = expression_of(operand);
     if (instruction.is_rip_relative() && !is_near) {
-        out_.mov(r11, value_of(instruction.target));
+        out_.load_address(r11, instruction.target);
         place = r11;
     }
     if (operand.uses_fs) out_.putSeg(out_.fs);
     out_.mov(r11, is_near ? out_.near(instruction.target) : ptr[place]);
+    if (is_near) out_.note_near_address();
 }
 
 void IndirectEmitter::pop_target(std::uint16_t extra_bytes) {
@@ -75,8 +76,9 @@ void IndirectEmitter::landing(Address pc, BlockKind kind) {
     const std::uint64_t negated = -value_of(pc);
     if (fits_32_bits(negated)) {
         out_.lea(rcx, ptr[r11 + negated]);
+        out_.note_fixed_address();
     } else {
-        out_.mov(rcx, negated);
+        out_.load_negated_address(rcx, pc);
         out_.lea(rcx, ptr[rcx + r11]);
     }
     out_.aim(out_.open_jump_unless_rcx_is_zero(),
@@ -147,7 +149,7 @@ CodeOffset IndirectEmitter::emit_search(BlockKind kind) {
 
 void IndirectEmitter::emit_routines() {
     CodeCache& cache = out_.cache();
-    out_.begin_fragment(own_registers);
+    out_.begin_fragment({}, own_registers);
     jump_search_ = emit_search(BlockKind::jump_landing);
     cache.landings(BlockKind::jump_landing).reset(cache.address(jump_search_));
     cache.landings(BlockKind::return_landing).reset(cache.address(out_.here()));

@@ -36,6 +36,7 @@ void make_absolute(const Instruction& instruction, Assembler& out) {
     out.db(displacement_only);
     out.dd(static_cast<std::uint32_t>(instruction.target));
     out.db(rest.data(), rest.size());
+    out.note_fixed_address();
 }
 
 //     add eax, [rip + x]    =>    mov gs:[saved], rdi
@@ -45,7 +46,7 @@ void make_absolute(const Instruction& instruction, Assembler& out) {
 void address_through_register(const Instruction& instruction, Assembler& out,
                               CounterEmitter& counters) {
     out.spill_base(instruction.spare_base);
-    out.mov(named(instruction.spare_base), value_of(instruction.target));
+    out.load_address(named(instruction.spare_base), instruction.target);
     const Address copy = out.copy(instruction);
     std::uint8_t& modrm = *pointer_to(copy + instruction.modrm_offset);
     modrm = static_cast<std::uint8_t>((modrm & register_field) | base_and_displacement |
@@ -64,13 +65,14 @@ void relocate(const Instruction& instruction, Assembler& out, CounterEmitter& co
         const Address copy = out.copy(instruction);
         if (instruction.is_rip_relative()) {
             set_displacement(copy, instruction, instruction.target - (copy + instruction.length));
+            out.note_near_address(instruction.length - (instruction.modrm_offset + 5U));
         }
         counters.note_writes(instruction);
         return;
     }
     out.end_copying();
     if (instruction.loads_address_into != Register::none) {
-        out.mov(named(instruction.loads_address_into), value_of(instruction.target));
+        out.load_address(named(instruction.loads_address_into), instruction.target);
     } else if (can_be_absolute(instruction)) {
         make_absolute(instruction, out);
     } else {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "translator/cache/snapshot_store.hpp"
 #include "translator/job.hpp"
 #include "translator/runtime/settings.hpp"
 #include "translator/signals/poke.hpp"
@@ -85,6 +86,7 @@ public:
     Sum sum(unsigned group, EventMask events);
 
     int profile_store = 0;  // its identifier, with JobOptions::profile
+    SnapshotStoreName snapshots;
 
 private:
     Ledger(int identifier, const JobOptions& options, const Settings& settings);

@@ -123,16 +123,14 @@ void describe_to_kernel(const InitialStack& stack, const LoadedImage& image, Add
 }
 
 // A deleted file, or one in memory, can be opened again only through a descriptor.
-void keep_if_nameless(long program) {
+void keep_nameless(long program) {
     constexpr std::uint64_t out_of_the_way = 1000;
-    struct stat status {};
-    if (kernel(SYS_fstat, program, &status) != 0 || status.st_nlink != 0) return;
     const long kept = kernel(SYS_fcntl, program, F_DUPFD_CLOEXEC, out_of_the_way);
     if (kept >= 0) process().program_file = Path{"/proc/self/fd/", kept};
 }
 
 // Returns where to start.
-Address load_program(const Handover& handover, InitialStack& stack) {
+Address load_program(const Handover& handover, const struct stat& file, InitialStack& stack) {
     Record& record = *handover.record;
     const ElfFile program{handover.program};
     const LoadedImage image = load(program, record);
@@ -141,13 +139,13 @@ Address load_program(const Handover& handover, InitialStack& stack) {
                       capacity);
     });
     process().program_file = process().program;
-    keep_if_nameless(handover.program);
+    if (file.st_nlink == 0) keep_nameless(handover.program);
     kernel(SYS_close, handover.program);
 
     LoadedImage interpreter{.entry = image.entry};
     if (!program.interpreter().view().empty()) {
-        const File file{program.interpreter().c_str()};
-        interpreter = load(ElfFile{file.descriptor()}, record);
+        const File linker{program.interpreter().c_str()};
+        interpreter = load(ElfFile{linker.descriptor()}, record);
     }
     stack.set(AT_PHDR, value_of(image.headers));
     stack.set(AT_PHNUM, program.segments().size());
@@ -195,10 +193,15 @@ void start(Thread& thread) {
     process().launcher = Path{pointer_to<char>(Address{stack.get(AT_EXECFN)})};
     if (options.stable) process().stable.emplace(options.cpu_level, record.random_state);
     host_io_hooks(stack);
-    const Address entry = load_program(handover, stack);
+    struct stat file {};
+    kernel(SYS_fstat, handover.program, &file);
+    const Address entry = load_program(handover, file, stack);
     kernel(SYS_prctl, PR_SET_NAME, record.name.data());
 
-    process().count_also(handover.ledger->events(), {});
+    const EventMask events = handover.ledger->events();
+    process().reuse().look_up(handover.ledger->snapshots, file, events);
+    process().count_also(events, {});
+    if (!process().reuse().load()) process().flush();
     process().actions().adopt();
     Thread* thread = process().threads().add(Mode::translated, process().id(), process().actions());
     if (thread == nullptr) give_up(record, Problem::out_of_memory);

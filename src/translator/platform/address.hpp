@@ -9,6 +9,7 @@ namespace tallis::translator {
 enum class Address : std::uint64_t {};
 
 inline constexpr std::uint64_t page_size = 4096;
+inline constexpr std::uint64_t huge_page_size = 512 * page_size;
 
 constexpr std::uint64_t value_of(Address address) {
     return static_cast<std::uint64_t>(address);

@@ -19,6 +19,7 @@ class Mapping {
 public:
     Mapping() = default;
     explicit Mapping(std::size_t size, int protection = PROT_READ | PROT_WRITE, Address hint = {});
+    explicit Mapping(AddressRange mapped) : range_{mapped} {}
 
     // For a table that lasts as long as the process, and is mostly never touched.
     static Mapping reserve(std::size_t size, int protection = PROT_READ | PROT_WRITE,
@@ -54,6 +55,9 @@ private:
 };
 
 std::span<const AddressRange> reserves();
+
+// Asks for huge pages wherever the first `size` bytes of `room` will take enough small ones.
+void expect_to_fill(AddressRange room, std::size_t size);
 
 // An array that never moves, so other threads may read it while one thread appends.
 template <typename Element>

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
+#include <algorithm>
+
 #include "translator/platform/address.hpp"
 #include "translator/platform/kernel.hpp"
 
@@ -26,6 +28,16 @@ void* attach_shared(int identifier) {
 
 void detach_shared(const void* address) {
     kernel(SYS_shmdt, address);
+}
+
+void gather_into_huge_pages(std::span<std::byte> bytes) {
+    constexpr int collapse = 25;  // MADV_COLLAPSE, since Linux 6.1; it skips a range with no page
+    const Address first = address_of(bytes.data());
+    const AddressRange range{align_down(first, huge_page_size),
+                             align_up(first + bytes.size(), huge_page_size)};
+    for (Address page = range.begin; page < range.end; page = page + huge_page_size)
+        *pointer_to(std::max(page, first)) = 0;
+    kernel(SYS_madvise, range.begin, range.size(), collapse);
 }
 
 std::size_t size_of_shared(int identifier) {

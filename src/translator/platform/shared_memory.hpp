@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <utility>
 
 namespace tallis::translator {
@@ -10,6 +11,9 @@ namespace tallis::translator {
 std::pair<int, void*> create_shared(std::size_t size);
 void* attach_shared(int identifier);
 void detach_shared(const void* address);
+
+// For bytes that are about to be written. Each small page would cost each reader a fault.
+void gather_into_huge_pages(std::span<std::byte> bytes);
 
 // 0 if the caller cannot reach it.
 std::size_t size_of_shared(int identifier);

@@ -42,7 +42,8 @@ Problem Process::create(const Settings& settings, bool is_launched, Address cach
     alignas(Process) static std::array<std::byte, sizeof(Process)> memory;
     auto* created = new (memory.data()) Process{settings, is_launched, cache_hint, store};
     if (!created->cache_.is_mapped() || !created->threads_.is_mapped() ||
-        !created->code_.is_mapped() || !created->unforked_page_.is_mapped() ||
+        !created->code_.is_mapped() || !created->modules_.is_mapped() ||
+        !created->unforked_page_.is_mapped() ||
         (store != nullptr && !created->profiler_->is_mapped())) {
         std::destroy_at(created);
         const Problem problem = check_machine();
@@ -51,7 +52,8 @@ Problem Process::create(const Settings& settings, bool is_launched, Address cach
 
     std::construct_at(created->unforked_);
     kernel(SYS_madvise, created->unforked_, page_size, MADV_WIPEONFORK);
-    created->builder_.emplace(created->cache_, created->code_, created->profiler());
+    created->builder_.emplace(created->cache_, created->code_, created->modules_,
+                              created->profiler());
     __atomic_store_n(&instance, created, __ATOMIC_RELEASE);
     before_dying = [] {
         for (Thread* thread : process().threads())
@@ -64,6 +66,7 @@ void Process::flush() {
     const Changing changing{is_changing_cache_};
     threads_.hold_all();
     ++generation_;
+    modules_.stop();
     code_.clear();
     cache_.clear();
     if (profiler_) profiler_->clear();
@@ -84,10 +87,11 @@ bool Process::is_nearly_full() {
 }
 
 void Process::translate(Address pc, BlockKind kind) {
+    const Changing changing{is_changing_cache_};
+    if (modules_.is_recording()) modules_.enter(code_.areas().find(pc).value_or(CodeArea{}));
     const Block* block = cache_.blocks().find(pc, kind);
     if (block != nullptr && block->code != CodeOffset{}) return;
     if (is_nearly_full()) flush();
-    const Changing changing{is_changing_cache_};
     builder_->translate(pc, kind);
 }
 
@@ -95,9 +99,10 @@ void Process::forget_code(AddressRange range) {
     const Changing changing{is_changing_cache_};
     if (!code_.areas().forget(range)) return;
     code_.sequences().forget(range);
+    modules_.forget(range);
     bool holding = false;
     for (Fragment* fragment : cache_.live_fragments()) {
-        if (!fragment->source.overlaps(range)) continue;
+        if (!fragment->source().overlaps(range)) continue;
         if (is_nearly_full()) {
             flush();
             return;

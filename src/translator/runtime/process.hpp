@@ -11,6 +11,7 @@
 #include "translator/platform/lock.hpp"
 #include "translator/platform/text.hpp"
 #include "translator/profile/profiler.hpp"
+#include "translator/runtime/reuse.hpp"
 #include "translator/runtime/settings.hpp"
 #include "translator/runtime/stable.hpp"
 #include "translator/runtime/threads.hpp"
@@ -30,6 +31,7 @@ public:
     [[nodiscard]] const Plan& plan() const { return plan_; }
     CodeCache& cache() { return cache_; }
     ProgramCode& code() { return code_; }
+    Reuse& reuse() { return reuse_; }
     Threads& threads() { return threads_; }
     ActionTable& actions() { return actions_; }
     Profiler* profiler() { return profiler_ ? &*profiler_ : nullptr; }
@@ -88,6 +90,8 @@ private:
     ActionTable actions_;
     ProgramCode code_;
     CodeCache cache_;
+    Modules modules_{cache_};
+    Reuse reuse_{cache_, modules_};
     CodeOffset resume_{};
     std::uint64_t generation_ = 0;
     std::atomic<bool> is_changing_cache_ = false;

@@ -45,6 +45,13 @@ private:
     bool is_own_process_;
 };
 
+// A vfork child leaves that to the process whose memory it borrows.
+void hand_on_translations(const Thread& thread) {
+    if (thread.process_id != process().id()) return;
+    const std::lock_guard guard{process().lock()};
+    process().reuse().save();
+}
+
 ExecRequest request_in(const SystemCall& call) {
     const auto& arguments = call.arguments;
     if (call.number == SYS_execve) {
@@ -106,6 +113,7 @@ long exit_process(Thread& thread, const SystemCall& call) {
     change_signal_mask(SIG_SETMASK, all_signals);
     if (thread.has_signal()) return call_abandoned;
     prepare_to_end_process(thread);
+    hand_on_translations(thread);
     return kernel(call);
 }
 
@@ -123,6 +131,7 @@ long execute_program(Thread& thread, const SystemCall& call) {
         return error;
     }
     const Freeze freeze{thread};
+    hand_on_translations(thread);
     record->blocks_poke = thread.blocks_poke;
     if (process().stable) record->random_state = process().stable->next_random();
     // A poke must not reach the launcher before it has a handler.

@@ -34,6 +34,7 @@ bool lock_area(AddressRange range, int flags) {
 
 long lock_program_memory(const SystemCall& call) {
     const std::uint64_t flags = call.arguments[0];
+    process().reuse().forgo_saving();  // mapping the store could fill it
     MemoryMap map;
     if ((flags & MCL_CURRENT) == 0 || flags > (MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) ||
         !map.is_open()) {

@@ -69,6 +69,7 @@ bool installs_filter(const SystemCall& call) {
 
 long install_filter(SystemCall call) {
     process().code().areas().never_start_threads();
+    process().reuse().forgo_saving();
     std::span<const sock_filter> rules = strict_mode;
     if (is_strict(call)) {
         kernel(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);  // it can no longer exec in any case
