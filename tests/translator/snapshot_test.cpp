@@ -43,14 +43,16 @@ TEST(SnapshotStore, OnlyNotesAFirstVisit) {
     EXPECT_TRUE(ring->visit(7));
 }
 
-TEST(SnapshotStore, LetsOneOfEqualsReplaceASnapshot) {
+TEST(SnapshotStore, LetsOneReplaceASnapshotOnceThatPays) {
     Ring ring;
     ring->visit(7);
     const SnapshotStore::Ticket first = ring.ticket(7);
     const SnapshotStore::Ticket second = ring.ticket(7);
-    EXPECT_TRUE(ring->claim(second));
-    EXPECT_FALSE(ring->claim(first));
-    EXPECT_TRUE(ring->claim(ring.ticket(7)));
+    EXPECT_FALSE(ring->claim(first, 6, 10));
+    EXPECT_TRUE(ring->claim(second, 6, 10));
+    EXPECT_FALSE(ring->claim(first, 60, 10));
+    EXPECT_FALSE(ring->claim(ring.ticket(7), 6, 10));
+    EXPECT_TRUE(ring->claim(ring.ticket(7), 6, 10));
 }
 
 TEST(SnapshotStore, KeepsWhatItHasAfterAWriterIsKilled) {

@@ -94,6 +94,32 @@ RC_GTEST_PROP(Marks, GiveBackEveryPosition, ()) {
     }
 }
 
+// Small steps, as copying and counting make them, have a shorter form.
+RC_GTEST_PROP(Marks, GiveBackSmallSteps, ()) {
+    const Plan plan = plan_with_lanes(*rc::gen::inRange(1U, 3U));
+    const Position first{.pc = Address{0x1000}, .pending = Tally{plan}};
+    std::vector<std::uint8_t> stream(1U << 12U);
+    MarkWriter writer{stream.data(), first};
+    std::map<std::uint32_t, Position> written;
+    Position position = first;
+    std::uint32_t offset = 0;
+    for (int step = 0; step < 100; ++step) {
+        const unsigned gap = *rc::gen::element(0U, 0U, 2U, 6U, 200U);
+        position.pc = position.pc + *rc::gen::element(0U, 0U, 2U, 5U, gap);
+        position.stage = *rc::gen::element(Stage::settled, Stage::copied, Stage::branched);
+        position.pending[*rc::gen::inRange(0U, plan.lanes())] +=
+            *rc::gen::element(0, 0, 0, 1, 15, 16, -1, -15, -16);
+        writer.write(offset += gap, position);
+        written[offset] = position;
+    }
+    for (const auto& [at, expected] : written) {
+        Position found = first;
+        const std::uint32_t reached = replay_marks({stream.data(), writer.end()}, at, found);
+        RC_ASSERT(facts_of(found) == facts_of(expected));
+        RC_ASSERT(found.stage != Stage::copied || reached == at);
+    }
+}
+
 TEST(BlockTable, FindsEachBlockAndItsPotentialWhileItGrows) {
     const Plan plan = plan_with_lanes(3);
     BlockTable table;

@@ -57,7 +57,6 @@ void BlockTable::transfer(Archive& archive) {
 
 void BlockTable::hide_all() {
     snapshot_size_ = size();
-    hidden_modules_.set();
     while (size() > mask_ / 2) mask_ = 2 * mask_ + 1;
     expect_to_fill(slots_.range(), 2 * sizeof(std::uint32_t) * (mask_ - first_mask));
 }
@@ -81,14 +80,23 @@ void BlockTable::insert(const Block& block, std::uint32_t mask) {
     __atomic_store_n(&table[probe & mask], tag_of(block.pc) | index_of(block), __ATOMIC_RELEASE);
 }
 
+void BlockTable::list(std::span<const Block> blocks) {
+    constexpr std::size_t ahead = 16;
+    const std::uint32_t mask = mask_;
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+        if (index + ahead < blocks.size())
+            __builtin_prefetch(&slots()[mask + (hash_of(blocks[index + ahead].pc) & mask)]);
+        insert(blocks[index], mask);
+    }
+}
+
 Block& BlockTable::find_or_add(Address pc, BlockKind kind, const Tally& arriving, unsigned taken) {
     if (Block* found = find(pc, kind)) return *found;
 
     if (blocks_.size() > mask_ / 2) {
         const std::uint32_t larger = 2 * mask_ + 1;
         std::for_each(blocks_.begin() + 1, blocks_.end(), [&](const Block& block) {
-            if (index_of(block) >= snapshot_size_ ||
-                !hidden_modules_[static_cast<std::size_t>(block.module)])
+            if (index_of(block) >= snapshot_size_ || find(block.pc, block.kind) == &block)
                 insert(block, larger);
         });
         mask_.store(larger, std::memory_order_release);
@@ -103,7 +111,7 @@ Block& BlockTable::find_or_add(Address pc, BlockKind kind, const Tally& arriving
         potentials_.append(static_cast<std::int16_t>(is_small ? amount : 0));
     }
     Block& block =
-        blocks_.append({.pc = pc, .kind = kind, .taken = static_cast<std::uint16_t>(taken)});
+        blocks_.append({.pc = pc, .kind = kind, .own_taken = taken >> Block::first_own & 3U});
     insert(block, mask_);
     return block;
 }

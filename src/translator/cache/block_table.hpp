@@ -2,8 +2,8 @@
 #pragma once
 
 #include <atomic>
-#include <bitset>
 #include <cstdint>
+#include <span>
 
 #include "translator/cache/archive.hpp"
 #include "translator/cache/position.hpp"
@@ -21,25 +21,42 @@ enum class BlockKind : std::uint8_t {
     step,            // one instruction, with no register borrowed
 };
 
-enum class ModuleId : std::uint8_t {};
-inline constexpr std::size_t most_modules = 256;
-
+// A large program has hundreds of thousands, so each takes 16 bytes.
 struct Block {
-    Address pc{};
-    CodeOffset code{};           // zero until translated, and once retired
-    CodeOffset stub{};           // where branches go meanwhile
-    std::uint32_t incoming = 0;  // the newest direct branch here
-    BlockKind kind = BlockKind::direct;
-    ModuleId module{};
-    std::uint16_t taken = own_registers;  // as in Position, whenever control reaches it
+    static constexpr std::uint32_t is_stub = 1U << 31U;
+    static constexpr unsigned branch_bits = 22;
+    static constexpr auto first_own = static_cast<unsigned>(Register::r10);
+    static_assert(own_registers == 3U << first_own);
 
-    [[nodiscard]] CodeOffset current_code() const {
-        CodeOffset current{};
-        __atomic_load(&code, &current, __ATOMIC_ACQUIRE);
-        return current;
+    Address pc{};
+    std::uint32_t place = 0;  // its code, or else its stub, which a landing never has
+    BlockKind kind = BlockKind::direct;
+    std::uint32_t own_taken : 2 = 0;
+    std::uint32_t incoming : branch_bits = 0;  // the newest direct branch here
+
+    // Zero until translated, and once retired.
+    [[nodiscard]] CodeOffset code() const {
+        const std::uint32_t current = __atomic_load_n(&place, __ATOMIC_ACQUIRE);
+        return CodeOffset{(current & is_stub) == 0 ? current : 0};
     }
-    void set_code(CodeOffset offset) { __atomic_store(&code, &offset, __ATOMIC_RELEASE); }
+    void set_code(CodeOffset offset) {
+        __atomic_store_n(&place, static_cast<std::uint32_t>(offset), __ATOMIC_RELEASE);
+    }
+
+    // Where branches go meanwhile, if there are any.
+    [[nodiscard]] CodeOffset stub() const {
+        return CodeOffset{(place & is_stub) != 0 ? place & ~is_stub : 0};
+    }
+    void set_stub(CodeOffset offset) {
+        set_code(CodeOffset{static_cast<std::uint32_t>(offset) | is_stub});
+    }
+
+    // As in Position, whenever control reaches it.
+    [[nodiscard]] std::uint16_t taken() const {
+        return static_cast<std::uint16_t>(own_taken << first_own);
+    }
 };
+static_assert(sizeof(Block) == 16);
 
 // One thread adds, under the translator's lock, while others and emitted code look up.
 class BlockTable {
@@ -54,11 +71,10 @@ public:
     void clear();
     [[nodiscard]] std::uint32_t size() const { return blocks_.size(); }
 
-    // A snapshot's blocks cannot be found until their module is revealed, and they are listed.
+    // A snapshot's blocks cannot be found until they are listed.
     void transfer(Archive& archive);
     void hide_all();
-    void reveal(ModuleId module) { hidden_modules_.reset(static_cast<std::size_t>(module)); }
-    void list(const Block& block) { insert(block, mask_.load(std::memory_order_relaxed)); }
+    void list(std::span<const Block> blocks);
 
     [[nodiscard]] Block* find(Address pc, BlockKind kind) const;
 
@@ -86,7 +102,6 @@ private:
     Mapping slots_;
     std::atomic<std::uint32_t> mask_ = 0;
     std::uint32_t snapshot_size_ = 0;
-    std::bitset<most_modules> hidden_modules_;  // among that many blocks
 };
 
 }  // namespace tallis::translator

@@ -11,6 +11,8 @@ namespace {
 // More than the largest fragment takes, in any one area.
 constexpr std::size_t slack = std::size_t{2} << 20U;
 constexpr std::size_t table_slack = 4096;
+constexpr std::uint32_t last_branch_index = (1U << Block::branch_bits) - 1;
+constexpr std::size_t most_branches = last_branch_index + 1;
 constexpr std::size_t remembered_constants = 8192;
 
 }  // namespace
@@ -25,7 +27,7 @@ CodeCache::CodeCache(const Plan& plan, std::size_t capacity, Address hint)
       unretired_{fragments_.capacity()},
       marks_{capacity / 2 + 2 * slack},
       labels_{capacity / 32 + 2 * table_slack},
-      branches_{capacity / 32 + 2 * table_slack},
+      branches_{std::min(capacity / 32 + 2 * table_slack, most_branches)},
       stub_owners_{side_size_ / stub_size},
       stretches_{capacity / 64 + 2 * table_slack},
       recent_constants_{remembered_constants * sizeof(CodeOffset)} {
@@ -33,10 +35,10 @@ CodeCache::CodeCache(const Plan& plan, std::size_t capacity, Address hint)
 }
 
 bool CodeCache::is_mapped() const {
-    return memory_.is_mapped() && blocks_.is_mapped() && jump_landings_.is_mapped() &&
-           return_landings_.is_mapped() && fragments_.is_mapped() && unretired_.is_mapped() &&
-           marks_.is_mapped() && labels_.is_mapped() && branches_.is_mapped() &&
-           stub_owners_.is_mapped() && stretches_.is_mapped() && recent_constants_.is_mapped();
+    return memory_.is_mapped() && blocks_.is_mapped() && landings_.is_mapped() &&
+           fragments_.is_mapped() && unretired_.is_mapped() && marks_.is_mapped() &&
+           labels_.is_mapped() && branches_.is_mapped() && stub_owners_.is_mapped() &&
+           stretches_.is_mapped() && recent_constants_.is_mapped();
 }
 
 bool CodeCache::is_nearly_full() const {
@@ -80,20 +82,21 @@ Address CodeCache::constant(std::span<const std::int64_t> words) {
 }
 
 CodeOffset CodeCache::add_stub(Block& block) {
-    block.stub = offset_of(range().begin + side_size_ + stub_owners_.size() * stub_size);
+    block.set_stub(offset_of(range().begin + side_size_ + stub_owners_.size() * stub_size));
     stub_owners_.append(blocks_.index_of(block));
-    return block.stub;
+    return block.stub();
 }
 
 void CodeCache::add_branch(CodeOffset displacement, Block& target) {
     branches_.append({displacement, target.incoming});
-    target.incoming = branches_.size() - 1;
+    target.incoming = (branches_.size() - 1) & last_branch_index;
 }
 
 // Other threads may be running these branches. No displacement crosses a cache line, so they see
 // the old target or the new one.
 void CodeCache::point_branches(Block& block, CodeOffset target) {
-    for (std::uint32_t* link = &block.incoming; *link != 0;) {
+    std::uint32_t first = block.incoming;
+    for (std::uint32_t* link = &first; *link != 0;) {
         Branch& branch = branches_[*link];
         const Address field = address(branch.displacement);
         const auto distance = static_cast<std::uint32_t>(address(target) - (field + 4));
@@ -104,17 +107,18 @@ void CodeCache::point_branches(Block& block, CodeOffset target) {
             link = &branch.next;
         }
     }
+    block.incoming = first & last_branch_index;
 }
 
-void CodeCache::commit(Fragment fragment, const std::uint8_t* marks_end,
+void CodeCache::commit(Fragment fragment, CodeOffset code_end, const std::uint8_t* marks_end,
                        std::span<const BlockLabel> labels) {
     if (fragments_.size() == 0) routine_constants_size_ = constants_size_;
     fragment.marks = marks_.size();
     fragment.marks_end = static_cast<std::uint32_t>(marks_end - marks_.begin());
-    fragment.labels = labels_.size();
+    fragment.labels = labels_.size() & ((1U << Fragment::label_bits) - 1);
     marks_.resize(fragment.marks_end);
     unretired_.append(&fragments_.append(fragment));
-    free_code_ = fragment.code_end;
+    free_code_ = code_end;
 
     for (const BlockLabel& label : labels) {
         Block& block = *label.block;
@@ -127,7 +131,7 @@ void CodeCache::commit(Fragment fragment, const std::uint8_t* marks_end,
 
 void CodeCache::guess_landing(const Block& block) {
     if (block.kind == BlockKind::jump_landing || block.kind == BlockKind::return_landing)
-        landings(block.kind)[block.pc] = address(block.code);
+        landings(block.kind)[block.pc] = address(block.code());
 }
 
 // The first fragment and its constants hold this process's addresses, and so are kept.
@@ -155,9 +159,10 @@ void CodeCache::adopt_fragment(std::uint32_t index, std::uint64_t shift) {
     unretired_.append(&fragment);
 }
 
-void CodeCache::adopt_block(const Block& block) {
-    blocks_.list(block);
-    if (block.code != CodeOffset{}) guess_landing(block);
+void CodeCache::adopt_blocks(std::span<const Block> blocks) {
+    blocks_.list(blocks);
+    for (const Block& block : blocks)
+        if (block.code() != CodeOffset{}) guess_landing(block);
 }
 
 std::span<Fragment* const> CodeCache::live_fragments() {
@@ -179,7 +184,7 @@ Position CodeCache::position_at(CodeOffset site) const {
         const Block& block = blocks_[stub_owners_[(offset - side_size_) / stub_size]];
         position.pc = block.pc;
         if (block.kind == BlockKind::call_entry) position.stage = Stage::entering;
-        position.taken = block.taken;
+        position.taken = block.taken();
         blocks_.load_potential(block, position.pending);
         return position;
     }
@@ -212,12 +217,14 @@ std::span<const std::uint32_t> CodeCache::labels_of(const Fragment& fragment) co
 // True if there are branches to send elsewhere.
 bool CodeCache::unpublish(Block& block, Fragment& fragment) {
     fragment.retired = has_retired_ = true;
-    const AddressRange code{address(fragment.code), address(fragment.code_end)};
+    const Fragment* next = &fragment + 1;
+    const AddressRange code{address(fragment.code),
+                            address(next == fragments_.end() ? free_code_ : next->code)};
     if (block.kind == BlockKind::jump_landing || block.kind == BlockKind::return_landing) {
         LandingTable& table = landings(block.kind);
         if (code.contains(table[block.pc])) table[block.pc] = table.miss();
     }
-    if (!code.contains(address(block.code))) return false;
+    if (!code.contains(address(block.code()))) return false;
     block.set_code({});
     return block.incoming != 0;
 }

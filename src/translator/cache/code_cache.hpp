@@ -15,16 +15,17 @@ namespace tallis::translator {
 
 // The code translated in one go.
 struct Fragment {
+    static constexpr unsigned label_bits = 30;
+
     Address start{};  // the program's PC where it begins, which its marks count from
     std::uint32_t source_before = 0;  // how far from there its instructions lie
     std::uint32_t source_after = 0;
     CodeOffset code{};
-    CodeOffset code_end{};
     std::uint32_t marks = 0;
     std::uint32_t marks_end = 0;
-    std::uint32_t labels = 0;
-    bool checks_itself = false;
-    bool retired = false;
+    std::uint32_t labels : label_bits = 0;
+    bool checks_itself : 1 = false;
+    bool retired : 1 = false;
 
     [[nodiscard]] AddressRange source() const {
         return {start - source_before, start + source_after};
@@ -77,14 +78,14 @@ public:
     void add_branch(CodeOffset displacement, Block& target);
 
     // Makes the fragment reachable.
-    void commit(Fragment fragment, const std::uint8_t* marks_end,
+    void commit(Fragment fragment, CodeOffset code_end, const std::uint8_t* marks_end,
                 std::span<const BlockLabel> labels);
 
     // Nothing of a snapshot can be reached, or retired, until it is adopted.
     void transfer(Archive& archive);
     [[nodiscard]] std::uint32_t fragment_count() const { return fragments_.size(); }
     void adopt_fragment(std::uint32_t index, std::uint64_t shift);
-    void adopt_block(const Block& block);
+    void adopt_blocks(std::span<const Block> blocks);
 
     [[nodiscard]] Position position_at(CodeOffset site) const;
 
@@ -122,8 +123,9 @@ private:
     bool has_retired_ = false;
 
     BlockTable blocks_;
-    LandingTable jump_landings_{0};
-    LandingTable return_landings_{1};
+    Mapping landings_ = LandingTable::map_pair();
+    LandingTable jump_landings_{landings_, 0};
+    LandingTable return_landings_{landings_, 1};
     Pool<Fragment> fragments_;
     Pool<Fragment*> unretired_;  // and some that have been since it was last asked for
     Pool<std::uint8_t> marks_;

@@ -11,10 +11,14 @@ namespace tallis::translator {
 // Each landing checks that it was the one meant, so a stale or racing entry is harmless.
 class LandingTable {
 public:
-    explicit LandingTable(unsigned number)
-        : memory_{2 * size, PROT_READ | PROT_WRITE, low_hint + 2 * size * number} {}
-
-    [[nodiscard]] bool is_mapped() const { return memory_.is_mapped(); }
+    // For two tables. They are filled at once, and one huge page costs less than the small ones.
+    static Mapping map_pair() {
+        Mapping memory{huge_page_size, PROT_READ | PROT_WRITE, low_hint};
+        memory.use_huge_pages_after(0);
+        return memory;
+    }
+    LandingTable(const Mapping& pair, unsigned number)
+        : begin_{align_up(pair.range().begin, size) + size * number} {}
 
     // With the target's low 16 bits in place of its own, and times 8, this is the entry's address.
     // That takes one register and leaves the flags alone.
@@ -39,9 +43,9 @@ private:
     // Anywhere else works too.
     static constexpr Address low_hint{0x7fc0'0000};
 
-    [[nodiscard]] Address begin() const { return align_up(memory_.range().begin, size); }
+    [[nodiscard]] Address begin() const { return begin_; }
 
-    Mapping memory_;
+    Address begin_;
     Address miss_{};
 };
 

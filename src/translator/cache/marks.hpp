@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -19,10 +20,14 @@ public:
     [[nodiscard]] std::uint8_t* end() const { return out_; }
 
 private:
+    [[nodiscard]] std::optional<unsigned> short_head(std::uint32_t distance,
+                                                     const Position& position) const;
+    void put_changes(const Position& position, bool lending_differs, std::uint64_t lanes);
     void put(std::uint64_t number);
     void put_signed(std::int64_t number);
 
     std::uint8_t* out_;
+    std::uint8_t* last_head_ = nullptr;
     std::uint32_t last_offset_ = 0;
     Position last_;
 };

@@ -48,6 +48,7 @@ void Modules::start() {
         module.is_asleep = true;
         module.fresh_size = 0;
     }
+    (*this)[no_module] = {.code_size = (*this)[no_module].code_size, .is_spoiled = true};
     cache_.blocks().hide_all();
     spans_.append(here(no_module));
     is_recording_ = true;
@@ -68,6 +69,10 @@ Modules::Weight Modules::weight() const {
 
 Modules::Span Modules::here(ModuleId module) const {
     return {cache_.fragment_count(), cache_.blocks().size(), notes_.size(), module};
+}
+
+std::span<Block> Modules::blocks_between(const Span& span, const Span& next) const {
+    return {&cache_.blocks()[span.block], &cache_.blocks()[next.block]};
 }
 
 // A sleeping module's spans all have a successor.
@@ -116,6 +121,11 @@ bool Modules::fits(const Module& module, AddressRange range) {
         !is_readable(range.begin + std::max(module.read_size, 1U) - 1, 1)) {
         return false;
     }
+    // Other code may have a block at an address that one of the module's will have.
+    const bool may_collide =
+        module.has_strays || std::ranges::any_of(modules_, [](const Module& other) {
+            return other.has_strays && !other.is_asleep;
+        });
     bool is_possible = true;
     std::uint64_t digest = 0;
     each_span(module, [&](const Span& span, const Span& next) {
@@ -133,9 +143,8 @@ bool Modules::fits(const Module& module, AddressRange range) {
                 is_possible = is_possible && fits_32_bits(distance + relative_shift);
             }
         }
-        // A direct branch from other code may have led here already.
-        for (std::uint32_t index = span.block; index != next.block; ++index) {
-            const Block& block = cache_.blocks()[index];
+        if (!may_collide) return;
+        for (const Block& block : blocks_between(span, next)) {
             is_possible =
                 is_possible && cache_.blocks().find(block.pc + shift, block.kind) == nullptr;
         }
@@ -158,14 +167,11 @@ void Modules::wake(Module& module, AddressRange range) {
         }
         for (std::uint32_t index = span.fragment; index != next.fragment; ++index)
             cache_.adopt_fragment(index, shift);
-        for (std::uint32_t index = span.block; index != next.block; ++index)
-            cache_.blocks()[index].pc = cache_.blocks()[index].pc + shift;
+        for (Block& block : blocks_between(span, next)) block.pc = block.pc + shift;
     });
     // Another thread may enter from the first of these on.
-    cache_.blocks().reveal(id_of(module));
     each_span(module, [&](const Span& span, const Span& next) {
-        for (std::uint32_t index = span.block; index != next.block; ++index)
-            cache_.adopt_block(cache_.blocks()[index]);
+        cache_.adopt_blocks(blocks_between(span, next));
     });
     module.range = range;
     module.cache = cache_.range().begin;
@@ -204,17 +210,18 @@ void Modules::note_reference(Reference kind, CodeOffset field) {
 }
 
 void Modules::note_link(const Block& block) {
-    if (is_recording_ && block.module != current_ &&
-        cache_.blocks().index_of(block) < first_new_block_) {
-        (*this)[current_].is_spoiled = (*this)[block.module].is_spoiled = true;
-    }
+    if (!is_recording_) return;
+    const Span* after =
+        std::ranges::upper_bound(spans_, cache_.blocks().index_of(block), {}, &Span::block);
+    if (const ModuleId owner = (after - 1)->module; owner != current_)
+        (*this)[current_].is_spoiled = (*this)[owner].is_spoiled = true;
 }
 
 void Modules::end_fragment(bool is_reusable) {
     if (!is_recording_) return;
-    for (std::uint32_t index = first_new_block_; index != cache_.blocks().size(); ++index)
-        cache_.blocks()[index].module = current_;
     Module& module = (*this)[current_];
+    for (const Block& block : blocks_between({.block = first_new_block_}, here(current_)))
+        module.has_strays = module.has_strays || !module.range.contains(block.pc);
     const std::uint32_t size = static_cast<std::uint32_t>(cache_.free_code()) -
                                static_cast<std::uint32_t>(first_new_code_);
     module.code_size += size;

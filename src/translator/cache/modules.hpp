@@ -11,6 +11,8 @@
 
 namespace tallis::translator {
 
+enum class ModuleId : std::uint8_t {};
+
 // How an address within or beside the module appears in translated code.
 enum class Reference : std::uint8_t {
     absolute,  // in 64 bits
@@ -61,6 +63,7 @@ private:
         std::uint32_t code_size = 0;
         std::uint32_t fresh_size = 0;
         bool is_fixed = false;
+        bool has_strays = false;  // blocks outside its range
         bool is_spoiled = false;
         bool is_asleep = false;
     };
@@ -89,6 +92,7 @@ private:
     void each_span(const Module& module, Visit visit);
 
     ModuleId find_or_add(const CodeArea& area);
+    [[nodiscard]] std::span<Block> blocks_between(const Span& span, const Span& next) const;
     bool fits(const Module& module, AddressRange range);
     void wake(Module& module, AddressRange range);
 
@@ -97,7 +101,7 @@ private:
     ModuleId current_{};
     std::uint32_t first_new_block_ = 0;
     CodeOffset first_new_code_{};
-    Pool<Module> modules_{most_modules};
+    Pool<Module> modules_{256};
     Pool<Span> spans_{1U << 17U};
     Pool<Note> notes_{1U << 21U};
 };

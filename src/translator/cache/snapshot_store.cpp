@@ -50,9 +50,15 @@ std::optional<SnapshotStore::Ticket> SnapshotStore::visit(std::uint64_t key) {
     return ticket;
 }
 
-bool SnapshotStore::claim(const Ticket& ticket) {
+bool SnapshotStore::claim(const Ticket& ticket, std::uint64_t work, std::uint64_t price) {
+    Entry& entry = entry_of(ticket.key);
     std::uint32_t version = ticket.version;
-    return entry_of(ticket.key).version.compare_exchange_strong(version, version + 1);
+    if (entry.version != version || (entry.work += work) < price ||
+        !entry.version.compare_exchange_strong(version, version + 1)) {
+        return false;
+    }
+    entry.work = 0;
+    return true;
 }
 
 std::optional<SnapshotStore::Extent> SnapshotStore::begin_writing(std::size_t size) {

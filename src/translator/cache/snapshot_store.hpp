@@ -48,8 +48,9 @@ public:
     [[nodiscard]] std::span<std::byte> bytes(Extent extent);
     [[nodiscard]] bool is_intact(Extent extent) const;
 
-    // Of the launches that found the same snapshot, only the first to ask may replace it.
-    bool claim(const Ticket& ticket);
+    // The launches that found one snapshot add up the `work` that it did not save them. The one
+    // that brings it to the `price` of a new snapshot may replace it.
+    bool claim(const Ticket& ticket, std::uint64_t work, std::uint64_t price);
     void withdraw(std::uint64_t key) { entry_of(key).position = 0; }
     std::optional<Extent> begin_writing(std::size_t size);
     void publish(std::uint64_t key, Extent extent);
@@ -59,6 +60,7 @@ private:
         std::atomic<std::uint64_t> key;
         std::atomic<std::uint64_t> position;
         std::atomic<std::uint32_t> version;
+        std::atomic<std::uint64_t> work;
     };
 
     struct alignas(64) Label {

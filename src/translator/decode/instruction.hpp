@@ -65,8 +65,8 @@ public:
     [[nodiscard]] const Weight* end() const { return items_.data() + size_; }
 
 private:
-    std::array<Weight, 20> items_;
     std::uint8_t size_ = 0;
+    std::array<Weight, 20> items_;
 };
 
 inline constexpr std::size_t longest_instruction = 15;
@@ -103,14 +103,15 @@ struct Instruction {
     std::uint8_t bytes_loaded = 0;       // by each round of a rep
     std::uint8_t bytes_stored = 0;       // by each round of a rep
     PlainOperand operand;                // of an indirect branch
-    Weights weights;
-    bool is_counted = true;  // false for our own code, which has no weights
+    bool is_counted = true;              // false for our own code, which has no weights
 
     // In a trace.
     std::uint8_t access_words = 0;        // at most
     std::int8_t stack_change = 0;         // of a push or pop
     std::uint16_t registers_written = 0;  // of these, only r10 and r11 are always found
     std::uint16_t registers_used = 0;
+
+    Weights weights;  // last, as most of it is unused
 
     void place_at(Address place) {
         address = place;

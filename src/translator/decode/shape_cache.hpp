@@ -24,16 +24,12 @@ private:
     static constexpr std::size_t longest_shape = 6;
     static constexpr unsigned slot_bits = 14;
 
-    struct Entry {
-        std::uint64_t key = 0;
-        Instruction instruction;
-    };
-
     std::uint16_t& slot_for(std::uint64_t key);
 
     std::array<std::uint16_t, 1U << slot_bits> slots_{};
     std::array<std::uint8_t, 1U << slot_bits> sizes_{};  // less one, guessed from three bytes
-    Pool<Entry> entries_{8192};
+    // An entry is its key, and then an Instruction from its length up to its last weight.
+    Pool<std::array<std::uint64_t, 2>> entries_{1U << 16U};
 };
 
 }  // namespace tallis::translator

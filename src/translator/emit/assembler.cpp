@@ -39,9 +39,8 @@ void Assembler::begin_fragment(Address pc, std::uint16_t taken) {
 void Assembler::commit_fragment(const Fragment& fragment, std::span<const BlockLabel> labels) {
     Fragment placed = fragment;
     placed.code = fragment_start_;
-    placed.code_end = here();
     for (const BlockLabel& label : labels) modules_.note_link(*label.block);
-    cache_.commit(placed, marks_->end(), labels);
+    cache_.commit(placed, here(), marks_->end(), labels);
 }
 
 void Assembler::mark(Stage stage) {
@@ -220,13 +219,13 @@ CodeOffset Assembler::open_jump_unless_rcx_is_zero() {
 }
 
 CodeOffset Assembler::stub_of(Block& block) {
-    if (block.stub != CodeOffset{}) return block.stub;
+    if (block.stub() != CodeOffset{}) return block.stub();
     const std::size_t resume_at = getSize();
     setSize(static_cast<std::size_t>(cache_.add_stub(block)));
     exit_to_runtime(block.kind == BlockKind::call_entry ? ExitReason::unlinked_call
                                                         : ExitReason::unlinked);
     setSize(resume_at);
-    return block.stub;
+    return block.stub();
 }
 
 }  // namespace tallis::translator

@@ -32,7 +32,7 @@ Block& FragmentBuilder::prepare_edge(const Edge& edge, BlockKind kind) {
     tally -= edge.adds;
     counters_.reclaim();
     counters_.settle(tally);
-    out_.take_only(block.taken);
+    out_.take_only(block.taken());
     return block;
 }
 
@@ -48,8 +48,8 @@ void FragmentBuilder::branch_to(Block& block, std::optional<std::uint8_t> condit
 }
 
 void FragmentBuilder::link(CodeOffset displacement, Block& block) {
-    if (block.code != CodeOffset{}) {
-        out_.aim(displacement, block.code);
+    if (block.code() != CodeOffset{}) {
+        out_.aim(displacement, block.code());
     } else if (block.kind == BlockKind::direct && run_.holds(block.pc)) {
         forward_branches_[forward_branch_count_++] = {&block, displacement};
     } else {
@@ -99,7 +99,7 @@ void FragmentBuilder::settle_before_comparison(const Instruction& comparison,
     if ((comparison.registers_used & own_registers) != 0) {
         counters_.lend_to(comparison);
         const Block* target = cache_.blocks().find(branch.target, BlockKind::direct);
-        if (target == nullptr || (target->taken & comparison.registers_used) != 0) return;
+        if (target == nullptr || (target->taken() & comparison.registers_used) != 0) return;
     }
     Edge edge = edge_of(branch);
     edge.adds += comparison.weights;
@@ -151,7 +151,7 @@ void FragmentBuilder::emit_conditional(const Instruction& instruction) {
             counters_.reclaim();
             out_.take(own_registers);
             out_.end_copying();
-            tails_[tail_count_++] = {&instruction, out_.open_jump(instruction.condition), position};
+            tails_.append({&instruction, out_.open_jump(instruction.condition), position});
         } else {
             branch_to(prepare_edge(edge), instruction.condition);
         }
@@ -275,7 +275,7 @@ void FragmentBuilder::emit_call(const Instruction& instruction) {
         out_.take(own_registers);
         out_.end_copying();
     }
-    tails_[tail_count_++] = {&instruction, out_.open_call(), out_.position()};
+    tails_.append({&instruction, out_.open_call(), out_.position()});
     if (!stepping_) place_landing(instruction.next(), BlockKind::return_landing);
 }
 

@@ -23,12 +23,13 @@ void FragmentBuilder::retire(Fragment& fragment) {
 void FragmentBuilder::translate(Address pc, BlockKind kind) {
     stepping_ = kind == BlockKind::step;
     Block& block = cache_.blocks().find_or_add(pc, kind, Tally{cache_.plan()});
-    out_.begin_fragment(pc, stepping_ ? 0 : block.taken);
+    out_.begin_fragment(pc, stepping_ ? 0 : block.taken());
     guards_.begin_fragment();
     sequences_.begin_fragment();
     tracer_.begin_fragment();
     moves_.begin_fragment(pc, stepping_);
-    label_count_ = tail_count_ = 0;
+    label_count_ = 0;
+    tails_.clear();
     if (stepping_) {
         run_.scan_one(pc, code_, cache_.plan());
     } else {
@@ -56,7 +57,7 @@ void FragmentBuilder::translate(Address pc, BlockKind kind) {
     } else {
         emit_run(pc);
     }
-    for (const Tail& tail : std::span{tails_}.first(tail_count_)) emit_tail(tail);
+    for (const Tail& tail : tails_) emit_tail(tail);
     guards_.emit_exits();
     sequences_.emit_exits();
     aim_forward_branches();
@@ -192,15 +193,15 @@ unsigned FragmentBuilder::taken_for_new_block(Address pc) {
 void FragmentBuilder::place_label(Address pc, bool is_loop_head) {
     Block& block = cache_.blocks().find_or_add(pc, BlockKind::direct, out_.position().pending,
                                                taken_for_new_block(pc));
-    if (block.code != CodeOffset{}) return;
+    if (block.code() != CodeOffset{}) return;
 
     Tally potential{cache_.plan()};
     cache_.blocks().load_potential(block, potential);
     counters_.reclaim();
     counters_.settle(potential);
-    out_.take_only(block.taken);
+    out_.take_only(block.taken());
     out_.give_back(
-        0, own_registers & ~unsigned{block.taken});  // whoever comes here may have changed them
+        0, own_registers & ~unsigned{block.taken()});  // whoever comes here may have changed them
     if (is_loop_head) {
         out_.end_copying();
         out_.nop(-out_.getSize() % 32);

@@ -14,6 +14,7 @@
 #include "translator/emit/run.hpp"
 #include "translator/emit/sequence_emitter.hpp"
 #include "translator/emit/trace_emitter.hpp"
+#include "translator/platform/scratch_list.hpp"
 
 namespace tallis::translator {
 
@@ -99,8 +100,7 @@ private:
     std::array<BlockLabel, 2 * Run::longest>
         forward_branches_{};  // with where their displacements are
     std::size_t forward_branch_count_ = 0;
-    std::array<Tail, Run::longest> tails_;
-    std::size_t tail_count_ = 0;
+    ScratchList<Tail, Run::longest> tails_;
 };
 
 }  // namespace tallis::translator

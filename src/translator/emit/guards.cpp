@@ -12,7 +12,7 @@ void GuardEmitter::fail_unless_rcx_is_zero() {
 }
 
 void GuardEmitter::close(ExitReason reason) {
-    failures_[failure_count_++] = {out_.position(), reason, jump_count_};
+    failures_.append({out_.position(), reason, jump_count_});
 }
 
 //     mov   rcx, [address]          for each word; the last may overlap the one before
@@ -100,7 +100,7 @@ void GuardEmitter::require_zero(ExitReason reason) {
 
 void GuardEmitter::emit_exits() {
     std::size_t jump = 0;
-    for (const Failure& failure : std::span{failures_}.first(failure_count_)) {
+    for (const Failure& failure : failures_) {
         for (; jump < failure.jumps_end; ++jump) out_.aim(jumps_[jump], out_.here());
         out_.position() = failure.position;
         out_.mark(failure.position.stage);

@@ -6,6 +6,7 @@
 
 #include "translator/emit/assembler.hpp"
 #include "translator/emit/run.hpp"
+#include "translator/platform/scratch_list.hpp"
 
 namespace tallis::translator {
 
@@ -14,7 +15,10 @@ class GuardEmitter {
 public:
     explicit GuardEmitter(Assembler& assembler) : out_{assembler} {}
 
-    void begin_fragment() { failure_count_ = jump_count_ = 0; }
+    void begin_fragment() {
+        failures_.clear();
+        jump_count_ = 0;
+    }
 
     // The memory at `address` still holds `bytes`.
     void require_bytes(Address address, std::span<const std::uint8_t> bytes);
@@ -41,9 +45,8 @@ private:
     void close(ExitReason reason);
 
     Assembler& out_;
-    std::array<Failure, 6 * Run::longest> failures_;
+    ScratchList<Failure, 6 * Run::longest> failures_;
     std::array<CodeOffset, 8 * Run::longest> jumps_{};
-    std::size_t failure_count_ = 0;
     std::size_t jump_count_ = 0;
 };
 

@@ -127,7 +127,7 @@ CodeOffset IndirectEmitter::emit_search(BlockKind kind) {
     out_.jump_back(if_not_equal, probe);
     out_.cmp(byte[rax + offsetof(Block, kind)], static_cast<std::uint32_t>(kind));
     out_.jump_back(if_not_equal, probe);
-    out_.mov(eax, ptr[rax + offsetof(Block, code)]);
+    out_.mov(eax, ptr[rax + offsetof(Block, place)]);
     out_.test(eax, eax);
     const CodeOffset not_translated = out_.open_jump(if_equal);
 

@@ -93,7 +93,7 @@ void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
         note_labels(last);
         if (repeat_start == longest && is_label(last)) {
             const Block* block = cache.blocks().find(last.address, BlockKind::direct);
-            if (block != nullptr && block->code != CodeOffset{}) repeat_start = size_ - 1;
+            if (block != nullptr && block->code() != CodeOffset{}) repeat_start = size_ - 1;
         }
         if (repeat_start != longest) {
             if (last.is_call() || size_ - repeat_start > longest_repeat) {

@@ -36,9 +36,7 @@ void SequenceEmitter::emit_access(const Instruction& instruction, const Sequence
     // Not in r10, which may change before the access: an abort must find rcx wherever it comes.
     out_.take(own_registers);
     out_.spill_base(Register::rcx);
-    Access& access = accesses_[access_count_++];
-    access.position = out_.position();
-    access.signature = sequence.signature;
+    Access& access = accesses_.append({out_.position(), sequence.signature});
     out_.mov(r11, out_.slot(offsetof(Slots, sequence_pointer)));
     out_.lea(rcx, ptr[rip]);
     access.descriptor_field = CodeOffset{static_cast<std::uint32_t>(out_.getSize() - 4)};
@@ -60,7 +58,7 @@ void SequenceEmitter::emit_exits() {
     const auto put_address = [&](CodeOffset offset) {
         out_.dq(value_of(out_.cache().address(offset)));
     };
-    for (const Access& access : std::span{accesses_}.first(access_count_)) {
+    for (const Access& access : accesses_) {
         out_.dd(access.signature);
         const CodeOffset abort = out_.here();
         out_.aim(access.abort_jump, abort);

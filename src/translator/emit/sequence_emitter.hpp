@@ -7,6 +7,7 @@
 #include "translator/emit/assembler.hpp"
 #include "translator/emit/counters.hpp"
 #include "translator/emit/run.hpp"
+#include "translator/platform/scratch_list.hpp"
 
 namespace tallis::translator {
 
@@ -18,7 +19,7 @@ public:
     SequenceEmitter(Assembler& assembler, CounterEmitter& counters)
         : out_{assembler}, counters_{counters} {}
 
-    void begin_fragment() { access_count_ = 0; }
+    void begin_fragment() { accesses_.clear(); }
 
     // Before the store that arms a sequence: notes where that pointer is.
     void note_pointer(const PlainOperand& place);
@@ -40,8 +41,7 @@ private:
 
     Assembler& out_;
     CounterEmitter& counters_;
-    std::array<Access, 2 * Run::longest> accesses_;
-    std::size_t access_count_ = 0;
+    ScratchList<Access, 2 * Run::longest> accesses_;
 };
 
 }  // namespace tallis::translator

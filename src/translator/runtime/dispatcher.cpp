@@ -160,7 +160,7 @@ ExitReason run_in_cache(Thread& thread, BlockKind kind) {
             return ExitReason::interrupted;
         }
         block = cache.blocks().find(thread.context.pc, kind);
-        if (block != nullptr) entry = block->current_code();
+        if (block != nullptr) entry = block->code();
         if (entry != CodeOffset{}) break;
         mark_out_of_cache(thread);
         translate(thread, kind);

@@ -90,7 +90,7 @@ void Process::translate(Address pc, BlockKind kind) {
     const Changing changing{is_changing_cache_};
     if (modules_.is_recording()) modules_.enter(code_.areas().find(pc).value_or(CodeArea{}));
     const Block* block = cache_.blocks().find(pc, kind);
-    if (block != nullptr && block->code != CodeOffset{}) return;
+    if (block != nullptr && block->code() != CodeOffset{}) return;
     if (is_nearly_full()) flush();
     builder_->translate(pc, kind);
 }

@@ -13,7 +13,7 @@ constexpr std::size_t snapshot_store_size =
     SnapshotStore::size_for(SnapshotStore::default_capacity);
 
 // Saving costs about what translating this share of the code does.
-constexpr std::uint64_t worthwhile_share = 32;
+constexpr std::uint64_t saving_share = 12;
 constexpr std::uint64_t tolerable_spoiled_share = 4;
 
 Mapping attach_store(const SnapshotStoreName& name) {
@@ -68,13 +68,13 @@ bool Reuse::load() {
 void Reuse::save() {
     if (!ticket_ || !may_save_ || !modules_.is_recording()) return;
     const Modules::Weight weight = modules_.weight();
-    if (weight.fresh * worthwhile_share <= weight.whole) return;
+    if (weight.fresh == 0) return;
     forgo_saving();
     const SnapshotStore::Ticket ticket = *ticket_;
     const Mapping attached = attach_store(name_);
     if (!attached.is_mapped()) return;
     SnapshotStore& store = *attached.data<SnapshotStore>();
-    if (!store.claim(ticket)) return;
+    if (!store.claim(ticket, weight.fresh, weight.whole / saving_share)) return;
     // Nothing leaves a snapshot, so the next run starts afresh.
     if (weight.spoiled * tolerable_spoiled_share > weight.whole) return store.withdraw(ticket.key);
 
