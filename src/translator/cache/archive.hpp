@@ -40,6 +40,8 @@ public:
         if (purpose_ == Purpose::save) std::memcpy(place, pointer_to(room.begin), size);
         if (purpose_ == Purpose::prepare) expect_to_fill(room, stored);
         if (purpose_ != Purpose::load) return size;
+        const Address first_page = align_down(room.begin, page_size);
+        kernel(SYS_madvise, first_page, room.begin + stored - first_page, MADV_POPULATE_WRITE);
         std::memcpy(pointer_to(room.begin + size), place + size, stored - size);
         return stored;
     }

@@ -10,6 +10,30 @@
 
 namespace tallis::translator {
 
+CodeArea CodeAreas::describe(const MappedArea& area, Address file_start) const {
+    const bool anonymous = area.inode == 0 && area.name != "[vdso]";
+    const bool in_memory_file =
+        area.name.starts_with("/memfd:") || area.name.starts_with("/dev/shm/") ||
+        (area.inode != 0 && std::ranges::count(writable_files_, area.inode) != 0);
+    return {area.range,
+            distrusts_all_ || area.writable || area.shared || in_memory_file ||
+                (anonymous && !sees_every_call_),
+            origins_ == nullptr ? 0 : origins_->add(area, file_start),
+            anonymous ? 0 : digest_of_numbers(area.inode, area.offset, area.range.size())};
+}
+
+// A command first leaves its dynamic linker once the libraries are mapped. Reading the list of
+// mappings for each of them would cost more than a short program's own work.
+void CodeAreas::learn_libraries() {
+    MemoryMap map;
+    while (const std::optional<MappedArea> area = map.next()) {
+        if (area->executable && area->readable && area->inode != 0 &&
+            !area->range.overlaps(known_[0].range)) {
+            known_.append(describe(*area, {}));
+        }
+    }
+}
+
 std::optional<CodeArea> CodeAreas::ask_kernel(Address address) const {
     MemoryMap map;
     if (!map.is_open()) {
@@ -22,19 +46,7 @@ std::optional<CodeArea> CodeAreas::ask_kernel(Address address) const {
         if (area->offset == 0 && !area->name.empty()) header = *area;
         if (area->range.end <= address) continue;
         if (!area->range.contains(address) || !area->executable) break;
-        const bool anonymous = area->inode == 0 && area->name != "[vdso]";
-        const bool in_memory_file =
-            area->name.starts_with("/memfd:") || area->name.starts_with("/dev/shm/") ||
-            (area->inode != 0 && std::ranges::count(writable_files_, area->inode) != 0);
-        return CodeArea{
-            area->range,
-            distrusts_all_ || area->writable || area->shared || in_memory_file ||
-                (anonymous && !sees_every_call_),
-            origins_ == nullptr
-                ? 0
-                : origins_->add(*area,
-                                header.inode == area->inode ? header.range.begin : Address{}),
-            anonymous ? 0 : digest_of_numbers(area->inode, area->offset, area->range.size())};
+        return describe(*area, header.inode == area->inode ? header.range.begin : Address{});
     }
     return std::nullopt;
 }
@@ -46,6 +58,11 @@ std::optional<CodeArea> CodeAreas::find(Address address) {
         return known_[0];
     }
     if (!is_readable(address, 1)) return std::nullopt;
+    if (known_.size() == 1 && std::exchange(is_starting_, false) && origins_ == nullptr &&
+        thread_count() == 1) {
+        learn_libraries();
+        return find(address);
+    }
     std::optional<CodeArea> area;
     if (may_start_threads_) {
         with_private_files([&] { area = ask_kernel(address); });

@@ -17,6 +17,7 @@ struct CodeArea {
 };
 
 class Origins;
+struct MappedArea;
 
 class CodeAreas {
 public:
@@ -52,9 +53,12 @@ public:
     void clear() { known_.resize(0); }
 
 private:
+    [[nodiscard]] CodeArea describe(const MappedArea& area, Address file_start) const;
+    void learn_libraries();
     [[nodiscard]] std::optional<CodeArea> ask_kernel(Address address) const;
 
     bool sees_every_call_;
+    bool is_starting_ = sees_every_call_;
     Origins* origins_ = nullptr;
     bool distrusts_all_ = false;
     bool may_start_threads_ = true;

@@ -11,6 +11,7 @@ MappedArea parse_mapped_area(std::string_view line) {
     area.range.begin = Address{parse_number<std::uint64_t>(take_field(line, '-'), 16)};
     area.range.end = Address{parse_number<std::uint64_t>(take_field(line, ' '), 16)};
     const std::string_view permissions = take_field(line, ' ');
+    area.readable = permissions.starts_with('r');
     area.writable = permissions.find('w') != std::string_view::npos;
     area.executable = permissions.find('x') != std::string_view::npos;
     area.shared = permissions.find('s') != std::string_view::npos;

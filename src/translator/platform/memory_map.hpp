@@ -12,6 +12,7 @@ namespace tallis::translator {
 
 struct MappedArea {
     AddressRange range;
+    bool readable = false;
     bool writable = false;
     bool executable = false;
     bool shared = false;
