@@ -82,6 +82,15 @@ def test_a_rewritten_program_runs_as_it_is_now(tmp_path):
     assert run.counts[WITNESS] == 4 * 3 + 4 * 5
 
 
+def test_mappings_that_branch_to_each_other(tmp_path):
+    """With an argument, the program enters its second mapping directly; without, through rax."""
+    assemble("_start: lea rax, [rip + 2f]\ncmp qword ptr [rsp], 1\njne 2f\njmp rax\n"
+             "1: sqrtsd xmm0, xmm0\nxor edi, edi\nmov eax, 231\nsyscall\n"
+             '.section .far, "ax"\n2: sqrtsd xmm0, xmm0\njmp 1b\n', tmp_path / "two",
+             "--section-start=.far=0x800000")
+    assert job(*["./two"] * 4, *["./two directly"] * 4, "./two").counts[WITNESS] == 2 * 9
+
+
 def test_a_killed_run_spoils_nothing(reused):
     run = job(*[f"{reused} mark die || true"] * 3, f"{reused} mark", f"{reused} markers")
     assert run.output == b"1\n"

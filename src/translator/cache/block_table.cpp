@@ -61,6 +61,11 @@ void BlockTable::hide_all() {
     expect_to_fill(slots_.range(), 2 * sizeof(std::uint32_t) * (mask_ - first_mask));
 }
 
+void BlockTable::prefetch(Address pc) const {
+    const std::uint32_t mask = mask_.load(std::memory_order_relaxed);
+    __builtin_prefetch(&slots()[mask + (hash_of(pc) & mask)]);
+}
+
 Block* BlockTable::find(Address pc, BlockKind kind) const {
     const std::uint32_t mask = mask_.load(std::memory_order_acquire);
     for (std::uint32_t probe = hash_of(pc);; ++probe) {
@@ -84,8 +89,7 @@ void BlockTable::list(std::span<const Block> blocks) {
     constexpr std::size_t ahead = 16;
     const std::uint32_t mask = mask_;
     for (std::size_t index = 0; index < blocks.size(); ++index) {
-        if (index + ahead < blocks.size())
-            __builtin_prefetch(&slots()[mask + (hash_of(blocks[index + ahead].pc) & mask)]);
+        if (index + ahead < blocks.size()) prefetch(blocks[index + ahead].pc);
         insert(blocks[index], mask);
     }
 }

@@ -76,6 +76,7 @@ public:
     void hide_all();
     void list(std::span<const Block> blocks);
 
+    void prefetch(Address pc) const;
     [[nodiscard]] Block* find(Address pc, BlockKind kind) const;
 
     // A block's potential is what is pending whenever control reaches it. A new one takes what the

@@ -81,13 +81,13 @@ void MarkWriter::put_signed(std::int64_t number) {
     put(static_cast<std::uint64_t>(number) << 1U ^ static_cast<std::uint64_t>(number >> 63));
 }
 
-std::optional<unsigned> MarkWriter::short_head(std::uint32_t distance,
-                                               const Position& position) const {
+// Zero if there is none.
+unsigned MarkWriter::short_head(std::uint32_t distance, const Position& position) const {
     const int amount = position.pending.size() == 0 ? 0 : position.pending[0] - last_.pending[0];
     const std::uint64_t advance = position.pc - last_.pc;
     if (position.stage > Stage::copied || std::abs(amount) > largest_short_amount ||
         (advance != 0 && (amount < 0 || (advance != distance && advance != 2)))) {
-        return std::nullopt;
+        return 0;
     }
     Step step = advance == distance ? Step::copied : Step::short_branch;
     if (advance == 0) step = amount < 0 ? Step::subtracted : Step::none;
@@ -138,9 +138,8 @@ void MarkWriter::write(std::uint32_t offset, const Position& position) {
 
     put(distance);
     last_head_ = out_;
-    if (const std::optional head =
-            lanes > 1 || lending_differs ? std::nullopt : short_head(distance, position)) {
-        *out_++ = static_cast<std::uint8_t>(*head);
+    if (const unsigned head = lanes > 1 || lending_differs ? 0 : short_head(distance, position)) {
+        *out_++ = static_cast<std::uint8_t>(head);
         if (lanes != 0) last_.pending[0] = position.pending[0];
     } else {
         put_changes(position, lending_differs, lanes);

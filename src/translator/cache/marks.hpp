@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <utility>
 
@@ -20,8 +19,7 @@ public:
     [[nodiscard]] std::uint8_t* end() const { return out_; }
 
 private:
-    [[nodiscard]] std::optional<unsigned> short_head(std::uint32_t distance,
-                                                     const Position& position) const;
+    [[nodiscard]] unsigned short_head(std::uint32_t distance, const Position& position) const;
     void put_changes(const Position& position, bool lending_differs, std::uint64_t lanes);
     void put(std::uint64_t number);
     void put_signed(std::int64_t number);

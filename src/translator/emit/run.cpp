@@ -21,6 +21,15 @@ bool falls_through(const Instruction& instruction, const Plan& plan) {
     }
 }
 
+// Code that has never run is in no cache, and neither are its blocks' slots.
+void prefetch_beyond(const Instruction& branch, const BlockTable& blocks) {
+    if (branch.flow == Flow::plain) return;
+    __builtin_prefetch(pointer_to(branch.target));
+    __builtin_prefetch(pointer_to(branch.address + 192));
+    blocks.prefetch(branch.target);
+    blocks.prefetch(branch.next());
+}
+
 }  // namespace
 
 bool needs_runtime(const Instruction& instruction, const Plan& plan) {
@@ -82,6 +91,7 @@ void Run::scan_one(Address start, ProgramCode& code, const Plan& plan) {
 
 void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
     const Plan& plan = cache.plan();
+    for (const std::uint64_t ahead : {64U, 128U}) __builtin_prefetch(pointer_to(start + ahead));
     scan_one(start, code, plan);
     labels_.set(0);
     DecodeNeeds needs = plan.decode_needs();
@@ -91,6 +101,7 @@ void Run::scan(Address start, ProgramCode& code, CodeCache& cache) {
     for (;; ++size_) {
         const Instruction& last = instructions_[size_ - 1];
         note_labels(last);
+        prefetch_beyond(last, cache.blocks());
         if (repeat_start == longest && is_label(last)) {
             const Block* block = cache.blocks().find(last.address, BlockKind::direct);
             if (block != nullptr && block->code() != CodeOffset{}) repeat_start = size_ - 1;

@@ -22,7 +22,7 @@ void expect_to_fill(AddressRange room, std::size_t size) {
     const Address begin = align_down(room.begin, page_size);
     const Address end = std::min(
         align_down(room.begin + size + (huge_page_size - dearer_than_a_huge_page), huge_page_size),
-        align_up(room.end, huge_page_size));
+        align_down(room.end, page_size));
     if (size >= dearer_than_a_huge_page && begin < end)
         kernel(SYS_madvise, begin, end - begin, MADV_HUGEPAGE);
 }
