@@ -122,26 +122,29 @@ bool is_off() {
 }
 
 // These two are out of line, so that a marker with nothing to do pays nothing for their frames.
-[[gnu::noinline]] const char* begin_region(const char* name) {
+[[gnu::noinline, gnu::flatten]] const char* begin_region(const char* name) {
     const char* kept = nullptr;
     if (name != nullptr)
         with_own_regions([&](ThreadRegions& regions) { kept = regions.begin(name); });
     return kept;
 }
 
-[[gnu::noinline]] tallis_status end_region(const char* name) {
+[[gnu::noinline]] void note_stray_end(const char* name, tallis_status& status) {
+    // A forked child may end what its parent began.
+    if (!shared().settings || own.has_failed || shared().process->parent != nullptr) return;
+    status = TALLIS_NOT_RUNNING;
+    if (own.regions == nullptr) enrol();
+    core::Refusal{Status::not_running,
+                  "the region " + core::quote(name) + " was ended where it was not open",
+                  "begin and end it in one thread"}
+        .raise();
+}
+
+[[gnu::noinline, gnu::flatten]] tallis_status end_region(const char* name) {
     tallis_status status = TALLIS_OK;
     if (name == nullptr) return status;
     shielded([&] {
-        if (own.regions != nullptr && own.regions->end(name)) return;
-        // A forked child may end what its parent began.
-        if (!shared().settings || own.has_failed || shared().process->parent != nullptr) return;
-        status = TALLIS_NOT_RUNNING;
-        if (own.regions == nullptr) enrol();
-        core::Refusal{Status::not_running,
-                      "the region " + core::quote(name) + " was ended where it was not open",
-                      "begin and end it in one thread"}
-            .raise();
+        if (own.regions == nullptr || !own.regions->end(name)) note_stray_end(name, status);
     });
     return status;
 }

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cstring>
 
 #include "sources/registry.hpp"
@@ -28,7 +27,6 @@ void ThreadRegions::attach() {
         if (core::same_name(result.reading.name, "duration_time")) duration_ = event;
         if (result.refusal || result.instant) uncounted_.push_back(event);
     }
-    stack_.emplace(std::vector<bool>(results.size()));
     now_.resize(results.size());
     last_.resize(results.size());
     take_reading();
@@ -48,20 +46,23 @@ void ThreadRegions::attach() {
 void ThreadRegions::detach() {
     set_->stop();
     take_reading();
-    for (const core::Visit& visit : stack_->open())
-        static_cast<Node*>(visit.owner)->name->depth = 0;
+    while (depth_ != 0) visits_[--depth_].node->name->depth = 0;
     log_.label(*set_);
     set_.reset();
 }
 
 ThreadRegions::Node* ThreadRegions::innermost() const {
-    return stack_->open().empty() ? nullptr : static_cast<Node*>(stack_->open().back().owner);
+    return depth_ == 0 ? nullptr : visits_[depth_ - 1].node;
 }
 
 ThreadRegions::Name& ThreadRegions::name_for(const char* text) {
     constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
     Name*& recent = recent_[reinterpret_cast<std::uintptr_t>(text) * golden_ratio >> 58U];
-    if (recent != nullptr && recent->is(text)) return *recent;
+    if (recent == nullptr || !recent->is(text)) recent = &find_name(text);
+    return *recent;
+}
+
+ThreadRegions::Name& ThreadRegions::find_name(const char* text) {
     const std::string_view view{text, strnlen(text, longest_region_name + 1)};
     if (view.size() > longest_region_name) {
         core::Refusal{Status::invalid,
@@ -76,7 +77,7 @@ ThreadRegions::Name& ThreadRegions::name_for(const char* text) {
         const std::string_view key = name->text;
         found = names_.emplace(key, std::move(name)).first;
     }
-    return *(recent = found->second.get());
+    return *found->second;
 }
 
 // A region within itself is the same node, so that recursion takes no memory that lasts.
@@ -84,6 +85,10 @@ ThreadRegions::Node& ThreadRegions::node_for(Name& name) {
     const Node* parent = innermost();
     if (name.latest != nullptr && (name.depth != 0 || name.latest->parent == parent))
         return *name.latest;
+    return find_node(name, parent);
+}
+
+ThreadRegions::Node& ThreadRegions::find_node(Name& name, const Node* parent) {
     auto found = name.by_parent.find(parent);
     if (found == name.by_parent.end()) {
         const auto [region, index] =
@@ -95,79 +100,118 @@ ThreadRegions::Node& ThreadRegions::node_for(Name& name) {
     return *(name.latest = &found->second);
 }
 
+void ThreadRegions::read_set() {
+    if (!set_->read_fast(now_)) read_in_full();
+    for (const std::size_t event : uncounted_) now_[event] = 0;
+}
+
 // What was counted since the last marker is the innermost region's own.
 void ThreadRegions::take_reading() {
-    const core::Reason* missed = set_->read_fast(now_) ? nullptr : set_->read(now_);
-    if (missed != nullptr) note_miss(*missed);
-    for (const std::size_t event : uncounted_) now_[event] = 0;
-    if (const Node* node = innermost(); node != nullptr && !has_missed_) {
-        report::RegionTotals* totals = node->region->totals();
-        for (std::size_t event = 0; event < now_.size(); ++event)
-            totals[event].exclusive += now_[event] - last_[event];
+    read_set();
+    const Node* node = innermost();
+    report::RegionTotals* totals =
+        node != nullptr && !has_missed_ ? node->region->totals() : nullptr;
+    for (std::size_t event = 0; event < now_.size(); ++event) {
+        const std::int64_t before = std::exchange(last_[event], now_[event]);
+        if (totals != nullptr) totals[event].exclusive += last_[event] - before;
     }
-    now_.swap(last_);
+}
+
+void ThreadRegions::read_in_full() {
+    if (const core::Reason* missed = set_->read(now_)) note_miss(*missed);
+}
+
+void ThreadRegions::note_failure(const Error& error) {
+    note_miss({error.what(), ""});
+}
+
+// For a thread that is still counting when the process ends, at a cost that fades.
+void ThreadRegions::label() {
+    next_label_ *= 2;
+    log_.label(*set_);
+}
+
+void ThreadRegions::forget_miss() {
+    set_->stop();
+    set_->reset();
+    std::ranges::fill(last_, 0);
+    has_missed_ = false;
 }
 
 void ThreadRegions::note_miss(const core::Reason& reason) {
     if (std::exchange(has_missed_, true)) return;
-    stack_->spoil();
     log_.note("some regions are incomplete: " + reason.text());
 }
 
 const char* ThreadRegions::begin(const char* name) {
     Name& known = name_for(name);
     Node& node = node_for(known);
-    const bool is_outermost = stack_->open().empty();
+    if (visits_.begin() + static_cast<std::ptrdiff_t>(depth_) == visits_.end()) add_room();
     // Once nothing is open, what was missed no longer matters.
-    if (is_outermost && has_missed_) {
-        set_->stop();
-        set_->reset();
-        std::ranges::fill(last_, 0);
-        has_missed_ = false;
-    }
+    if (has_missed_ && depth_ == 0) forget_miss();
     if (!set_->running()) {
         try {
             set_->start();
         } catch (const Error& error) {
-            note_miss({error.what(), ""});
+            note_failure(error);
         }
     } else {
         take_reading();
     }
     ++node.region->open;
     ++known.depth;
-    const std::span<std::int64_t> first = stack_->begin(known.text, &node);
-    for (std::size_t event = 0; event < first.size(); ++event) first[event] = last_[event];
-    if (has_missed_) stack_->spoil();
+    Visit& visit = visits_[depth_++];
+    visit.node = &node;
+    for (std::size_t event = 0; event < last_.size(); ++event) visit.first[event] = last_[event];
     return known.text.c_str();
 }
 
-bool ThreadRegions::end(const char* name) {
-    const Node* const inner = innermost();
-    const bool is_innermost = inner != nullptr && inner->name->is(name);
-    if (is_innermost && rests_between_regions_ && stack_->open().size() == 1) set_->stop();
-    take_reading();
-    const core::Visit* visit =
-        is_innermost ? &stack_->end_innermost(last_) : stack_->end(name, last_);
-    if (visit == nullptr) return false;
+void ThreadRegions::add_room() {
+    visits_.push_back({.first = last_});
+}
 
-    const Node& node = *static_cast<Node*>(visit->owner);
-    report::JournalRegion& region = *node.region;
-    const bool is_recursive = --node.name->depth != 0;
-    if (!visit->complete) region.incomplete = 1;
-    for (std::size_t event = 0; visit->complete && event < last_.size(); ++event) {
+bool ThreadRegions::end(const char* name) {
+    if (depth_ != 0 && innermost()->name->is(name)) {
+        if (depth_ == 1 && rests_between_regions_) set_->stop();
+        read_set();
+    } else if (!make_innermost(name)) {
+        return false;
+    }
+    close_innermost();
+    if (depth_ == 0 && ++rounds_ == next_label_) label();
+    return true;
+}
+
+// Regions may overlap. What was counted so far still belongs to the one that began last.
+bool ThreadRegions::make_innermost(const char* name) {
+    take_reading();
+    const auto open = std::span{visits_}.first(depth_);
+    const auto found = std::find_if(open.rbegin(), open.rend(),
+                                    [&](const Visit& visit) { return visit.node->name->is(name); });
+    if (found == open.rend()) return false;
+    std::rotate(open.rbegin(), found, found + 1);
+    return true;
+}
+
+void ThreadRegions::close_innermost() {
+    const Visit& visit = visits_[--depth_];
+    report::JournalRegion& region = *visit.node->region;
+    const bool is_recursive = --visit.node->name->depth != 0;
+    const bool is_first = region.calls == 0;
+    const std::size_t events = has_missed_ ? 0 : now_.size();
+    if (has_missed_) region.incomplete = 1;
+    for (std::size_t event = 0; event < events; ++event) {
         report::RegionTotals& totals = region.totals()[event];
-        const std::int64_t value = visit->values[event];
+        const std::int64_t now = now_[event];
+        const std::int64_t value = now - visit.first[event];
+        totals.exclusive += now - std::exchange(last_[event], now);
         if (!is_recursive) totals.inclusive += value;
-        totals.minimum = region.calls == 0 ? value : std::min(totals.minimum, value);
-        totals.maximum = region.calls == 0 ? value : std::max(totals.maximum, value);
+        if (is_first || value < totals.minimum) totals.minimum = value;
+        if (is_first || value > totals.maximum) totals.maximum = value;
     }
     ++region.calls;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     --region.open;
-    // For a thread that is still counting when the process ends, at a cost that fades.
-    if (stack_->open().empty() && std::has_single_bit(++rounds_)) log_.label(*set_);
-    return true;
 }
 
 tallis_region_totals ThreadRegions::read(std::string_view name,

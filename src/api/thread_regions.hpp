@@ -16,7 +16,6 @@
 #include <vector>
 
 #include "api/region_log.hpp"
-#include "core/regions.hpp"
 
 namespace tallis::api {
 
@@ -58,21 +57,40 @@ private:
         }
     };
 
+    // A visit that is open, or the room for one.
+    struct Visit {
+        Node* node = nullptr;
+        std::vector<std::int64_t> first;  // reading
+    };
+
     Name& name_for(const char* text);
     Node& node_for(Name& name);
+    // What a marker seldom needs is out of line.
+    [[gnu::noinline]] Name& find_name(const char* text);
+    [[gnu::noinline]] Node& find_node(Name& name, const Node* parent);
+    [[gnu::noinline]] bool make_innermost(const char* name);
+    [[gnu::noinline]] void add_room();
+    [[gnu::noinline]] void read_in_full();
+    [[gnu::noinline]] void forget_miss();
+    [[gnu::noinline]] void label();
+    [[gnu::noinline]] void note_failure(const Error& error);
     [[nodiscard]] Node* innermost() const;
+    void read_set();
     void take_reading();
-    void note_miss(const core::Reason& reason);
+    void close_innermost();
+    [[gnu::noinline]] void note_miss(const core::Reason& reason);
 
     RegionLog& log_;
     std::optional<core::EventSet> set_;
     // Translation slows the program, so it runs only within regions. Starting the PMU is slow.
     bool rests_between_regions_ = false;
-    bool has_missed_ = false;
+    bool has_missed_ = false;   // anything, in the regions that are open
     std::uint64_t rounds_ = 0;  // outermost visits
+    std::uint64_t next_label_ = 1;
     std::vector<std::size_t> uncounted_;
     std::optional<std::size_t> duration_;
-    std::optional<core::RegionStack> stack_;
+    std::vector<Visit> visits_;  // the open ones first, in the order in which they began
+    std::size_t depth_ = 0;
     std::vector<std::int64_t> now_;
     std::vector<std::int64_t> last_;  // the reading at the latest marker
 

@@ -14,6 +14,7 @@ add_library(
     regions.cpp
     tally.cpp
     tally_profile.cpp
+    territory.cpp
     text.cpp
     threads.cpp
     topology.cpp)
@@ -22,5 +23,5 @@ tallis_embed(tallis_core presets.inc data/presets.txt)
 target_compile_definitions(tallis_core PUBLIC TALLIS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tallis_core PUBLIC tallis_options tallis_sanitizers)
 # These keep or use a process's state, so libpapi must not get a copy with what it takes from here.
-set_source_files_properties(event_set.cpp own_io.cpp threads.cpp
+set_source_files_properties(event_set.cpp own_io.cpp territory.cpp threads.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

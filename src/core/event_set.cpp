@@ -13,6 +13,10 @@ constexpr Reason started_before_fork{"the set was started in the parent of this 
                                      "stop, reset and start it again after the fork"};
 constexpr Reason start_failed{"the set failed to start", "see the error of that call"};
 
+[[noreturn, gnu::noinline]] void raise_running() {
+    Refusal{Status::running, "the set is running", "stop it first"}.raise();
+}
+
 [[noreturn]] void raise_rival(Method method) {
     Refusal{Status::conflict,
             method == Method::exact
@@ -97,7 +101,7 @@ bool EventSet::contains(std::string_view name) const {
 }
 
 void EventSet::require_stopped() const {
-    if (running()) Refusal{Status::running, "the set is running", "stop it first"}.raise();
+    if (running()) raise_running();
 }
 
 void EventSet::require_index(std::size_t index) const {
@@ -141,19 +145,27 @@ void EventSet::prepare() {
 
 void EventSet::start() {
     require_stopped();
-    state_ = State::failed_to_start;
-    const Reason* const missed_before = std::exchange(missed_, &start_failed);
+    bool has_claim = false;
     try {
         territory_ = territory_of(options_.target);
-        claim_method();
-        try {
-            generation_ = fork_generation();
-            watch_translation();
-            tally_.start();
-        } catch (...) {
-            release_method();
-            throw;
-        }
+        if (method() != Method::automatic && !territory_.claim(method())) join_other_method();
+        has_claim = true;
+        generation_ = fork_generation();
+        watch_translation();
+        tally_.start();
+    } catch (...) {
+        if (has_claim) release_method();
+        fail_to_start();
+    }
+    has_counted_ = true;
+    state_ = State::running;
+}
+
+void EventSet::fail_to_start() {
+    state_ = State::failed_to_start;
+    missed_ = &start_failed;
+    try {
+        throw;
     } catch (const Error& error) {
         start_error_ = std::string{start_failed.cause} + ": " + error.what();
         if (start_error_.ends_with('.')) start_error_.pop_back();
@@ -161,15 +173,10 @@ void EventSet::start() {
         missed_ = &start_failure_;
         throw;
     }
-    missed_ = missed_before;
-    has_counted_ = true;
-    state_ = State::running;
 }
 
-void EventSet::claim_method() {
-    if (method() == Method::automatic || territory_.claim(method())) return;
-
-    // The other method is at work. Join it, unless that would mix two origins in one value.
+// The other method is at work. Join it, unless that would mix two origins in one value.
+void EventSet::join_other_method() {
     const Method other = method() == Method::exact ? Method::hardware : Method::exact;
     const auto refused = [&](const Request& request) {
         return refusal_of(request, other, other).has_value();
@@ -201,9 +208,10 @@ const Reason* EventSet::common_miss() const noexcept {
 }
 
 void EventSet::watch_translation() noexcept {
+    perturbed_ = perturbed_ || method() == Method::exact;
+    if (perturbed_) return;
     translations_seen_ = territory_.translations_begun();
-    perturbed_ = perturbed_ || method() == Method::exact || territory_.uses(Method::exact) ||
-                 options_.target.joins_translated_command();
+    perturbed_ = territory_.uses(Method::exact) || options_.target.joins_translated_command();
 }
 
 bool EventSet::perturbed() const noexcept {

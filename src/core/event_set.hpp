@@ -14,6 +14,7 @@
 #include "core/catalogue.hpp"
 #include "core/method.hpp"
 #include "core/tally.hpp"
+#include "core/territory.hpp"
 #include "core/threads.hpp"
 
 namespace tallis::core {
@@ -70,7 +71,7 @@ public:
     [[nodiscard]] Method method() const { return tally_.method(); }
 
     void prepare();
-    void start();
+    [[gnu::flatten]] void start();
     void stop() noexcept;
 
     // These neither allocate nor lock. They return why a count is incomplete, or null.
@@ -102,7 +103,8 @@ private:
     void require_index(std::size_t index) const;
     void require_room(std::size_t events) const;
     void adopt(std::vector<Request> requests, const SetOptions& options, Method asked);
-    void claim_method();
+    [[gnu::noinline]] void join_other_method();
+    [[noreturn, gnu::noinline]] void fail_to_start();  // with the current exception
 
     void release_method() noexcept;
     void restart_from(const Samples& now, std::span<const std::int64_t> values) noexcept;

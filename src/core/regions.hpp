@@ -18,8 +18,7 @@ struct Visit {
     std::optional<std::uint64_t> parent;
     std::vector<std::int64_t> values;
     std::vector<std::vector<std::int64_t>> interim;
-    bool complete = true;   // no reading of it missed anything
-    void* owner = nullptr;  // whatever the caller keeps with it; one owner has one name
+    bool complete = true;  // no reading of it missed anything
 };
 
 // It takes readings from its caller, and reuses the memory of visits that have ended. A name means
@@ -31,12 +30,11 @@ public:
         : instant_(instant.begin(), instant.end()) {}
 
     // Returns the place for the first reading, so that the region does not count this call.
-    [[nodiscard]] std::span<std::int64_t> begin(std::string_view name, void* owner = nullptr);
+    [[nodiscard]] std::span<std::int64_t> begin(std::string_view name);
     // These two do nothing, and say so, unless the region is open.
     [[nodiscard]] bool note(std::string_view name, std::span<const std::int64_t> now);
     // The visit lasts until the next one begins.
     [[nodiscard]] const Visit* end(std::string_view name, std::span<const std::int64_t> now);
-    const Visit& end_innermost(std::span<const std::int64_t> now);
     // Something was missed, in every region that is open.
     void spoil();
 
@@ -51,34 +49,5 @@ private:
     std::size_t depth_ = 0;
     std::uint64_t begun_ = 0;
 };
-
-// These run at every marker.
-
-inline std::span<std::int64_t> RegionStack::begin(std::string_view name, void* owner) {
-    if (depth_ == visits_.size())
-        visits_.push_back({.values = std::vector<std::int64_t>(instant_.size())});
-    Visit& visit = visits_[depth_];
-    if (owner == nullptr || owner != visit.owner) visit.name = name;
-    visit.number = begun_++;
-    visit.parent = depth_ == 0 ? std::nullopt : std::optional{visits_[depth_ - 1].number};
-    visit.interim.clear();
-    visit.complete = true;
-    visit.owner = owner;
-    ++depth_;
-    return visit.values;
-}
-
-inline const Visit& RegionStack::end_innermost(std::span<const std::int64_t> now) {
-    Visit& visit = visits_[--depth_];
-    measure(now, visit.values);
-    return visit;
-}
-
-// Turns a first reading into the values up to `now`.
-inline void RegionStack::measure(std::span<const std::int64_t> now,
-                                 std::span<std::int64_t> first) const {
-    for (std::size_t index = 0; index < first.size(); ++index)
-        first[index] = instant_[index] != 0 ? now[index] : now[index] - first[index];
-}
 
 }  // namespace tallis::core

@@ -157,20 +157,6 @@ void Tally::prepare() {
     for (const Part& part : parts_) part.session->prepare();
 }
 
-void Tally::start() {
-    std::size_t started = 0;
-    try {
-        for (; started < parts_.size(); ++started) parts_[started].session->start();
-    } catch (...) {
-        while (started > 0) parts_[--started].session->stop();
-        throw;
-    }
-}
-
-void Tally::stop() noexcept {
-    for (std::size_t index = parts_.size(); index > 0; --index) parts_[index - 1].session->stop();
-}
-
 void Tally::sample_for_reset(Samples& now, std::span<const std::int64_t> values) noexcept {
     for (const Part& part : parts_) {
         part.session->forget_misses();

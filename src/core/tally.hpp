@@ -35,8 +35,16 @@ public:
     [[nodiscard]] Method method() const { return method_; }
 
     void prepare();
-    void start();
-    void stop() noexcept;
+    void start() {
+        const Part* next = parts_.data();
+        try {
+            for (; next != std::to_address(parts_.end()); ++next) next->session->start();
+        } catch (...) {
+            stop_before(next);
+            throw;
+        }
+    }
+    void stop() noexcept { stop_before(std::to_address(parts_.end())); }
 
     void sample(Samples& now) const noexcept {
         for (const Part& part : parts_) part.session->read({&now[part.first], part.count});
@@ -89,6 +97,9 @@ private:
         std::int64_t offset = 0;
     };
 
+    void stop_before(const Part* end) noexcept {
+        while (end != parts_.data()) (--end)->session->stop();
+    }
     void open_sessions(std::span<const Counter> counters, Target target);
     // How much each of the part's counters adds to the event; empty unless those are all it takes.
     [[nodiscard]] static std::vector<std::uint64_t> weights_of(const Slot& slot, const Part& part);

@@ -1,8 +1,9 @@
-// Which thread is calling, and which methods are at work in which threads.
+// Which thread is calling, and in which process.
 #pragma once
 
 #include <tallis/types.hpp>
 
+#include <atomic>
 #include <cstdint>
 
 namespace tallis::core {
@@ -17,32 +18,13 @@ ThreadSerial this_thread() noexcept;
 // Any that has not been waited for.
 bool has_children() noexcept;
 
-// Differs between a process and the children that it forks after it first makes a Territory.
+// The first Territory calls this.
+void watch_forks() noexcept;
+// Differs between a process and the children that it forks from then on.
 enum class ForkGeneration : std::uint32_t {};
-ForkGeneration fork_generation() noexcept;
-
-// The threads that a set counts, as far as methods go: the calling one, or for any wider scope all
-// of them. The PMU would count the translator, so the two never work in one thread at once.
-class Territory {
-public:
-    Territory() = default;
-    explicit Territory(Scope scope);
-
-    [[nodiscard]] bool uses(Method method) const noexcept;
-    // False, with nothing claimed, if the other method is at work here.
-    [[nodiscard]] bool claim(Method method) const noexcept;
-    void release(Method method) const noexcept;
-
-    // Changes whenever translation begins here.
-    [[nodiscard]] std::uint64_t translations_begun() const noexcept;
-
-    struct Record;
-
-private:
-    template <typename Field>
-    std::uint64_t sum(Field field) const noexcept;
-
-    Record* record_ = nullptr;
-};
+inline constinit std::atomic<std::uint32_t> forks{0};
+inline ForkGeneration fork_generation() noexcept {
+    return ForkGeneration{forks.load(std::memory_order_relaxed)};
+}
 
 }  // namespace tallis::core

@@ -4,6 +4,7 @@
 #include <ucontext.h>
 
 #include <cstdint>
+#include <span>
 
 #include "models/geometry.hpp"
 #include "translator/event.hpp"
@@ -42,6 +43,10 @@ public:
     // Anything but Problem::none means that they are incomplete.
     [[nodiscard]] Problem read(Counts& totals);
 
+    // The same, as each of some events' total plus its bias. False if that takes `read`.
+    [[nodiscard]] bool read_fast(std::span<const Event> events, std::int64_t* values,
+                                 const std::uint64_t* biases);
+
     // Forgets what was missed so far. For a caller that takes differences from here on.
     void forget_problems();
 
@@ -66,6 +71,16 @@ private:
     // Calls `visit(event, value)` with each event's ever-growing count.
     template <typename Visitor>
     Sample sample(Visitor visit);
+    // The same for thread scope, while the thread is held.
+    template <typename Visitor>
+    Sample sample_thread(Visitor visit) const;
+    [[nodiscard]] bool is_of_calling_thread() const;
+    // For all but a thread's own measurement, with no handler and nothing to prepare.
+    [[gnu::noinline]] Problem start_slowly();
+    [[gnu::noinline]] void stop_slowly();
+    void begin_period(Thread& thread);
+    void add_watches(Thread& thread);
+    void remove_watches(Thread& thread);
     Problem problem_in(const Sample& sample);
     Problem open_group(Thread& thread);
     void close_group() const;
@@ -75,7 +90,8 @@ private:
     models::Geometry geometry_;
     EventMask overflowing_;
     bool is_prepared_ = false;
-    Thread* thread_ = nullptr;  // set while running
+    std::uint64_t planned_for_ = 0;  // while these are the demands, start need not prepare
+    Thread* thread_ = nullptr;       // set while running
     std::uint64_t thread_serial_ = 0;
     unsigned group_ = 0;
     int group_owner_ = 0;

@@ -1,4 +1,5 @@
 tallis_add_test(core_test SOURCES syntax_test.cpp event_set_test.cpp report_test.cpp
+                territory_test.cpp
                 LIBRARIES tallis_sources tallis_report)
 tallis_add_test(api_test SOURCES api_test.cpp allocation_count.cpp LIBRARIES tallis::tallis)
 

@@ -31,12 +31,8 @@ void RegionSession::read(std::span<core::Sample> totals) noexcept {
 }
 
 bool RegionSession::read_fast(std::int64_t* values, const std::uint64_t* biases) noexcept {
-    if (started_in_ != core::fork_generation() ||
-        measurement_.read(counts_) != translator::Problem::none)
-        return false;
-    for (std::size_t event = 0; event < selection_.size(); ++event)
-        values[event] = static_cast<std::int64_t>(counts_[selection_[event]] + biases[event]);
-    return true;
+    return started_in_ == core::fork_generation() &&
+           measurement_.read_fast(selection_.events(), values, biases);
 }
 
 void RegionSession::call_every(std::size_t event, std::uint64_t period,

@@ -90,15 +90,20 @@ std::optional<bool> enlist_threads(unsigned group) {
                            });
     threads.hold_all();
     bool any = false;
+    bool needs_fence = false;
     for (Thread* thread : threads) {
         if (thread->mode == Mode::unused || thread->process_id != process().id() ||
             is_in_group(*thread, group)) {
             continue;
         }
         any = true;
+        const bool had_record = thread->record != nullptr;
         join_group(*thread, group);
         thread->is_invited = thread != thread_data.thread;
+        // It may be leaving translation unseen, and would then get no poke.
+        if (!had_record && thread->is_invited && thread->mode != Mode::native) needs_fence = true;
     }
+    if (needs_fence) fence_other_threads();
     return is_listed && has_memory ? std::optional{any} : std::nullopt;
 }
 

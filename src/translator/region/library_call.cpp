@@ -21,7 +21,8 @@ extern "C" TALLIS_GATE void tallis_private_leave_library(void** return_slot) {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     Thread* thread = thread_data.thread;
     if (depth == 0 && thread != nullptr &&
-        thread->mode.load(std::memory_order_relaxed) == Mode::native && is_counted(*thread)) {
+        thread->mode.load(std::memory_order_relaxed) == Mode::native &&
+        (thread->regions.any() || is_counted(*thread))) {
         thread->context.gs = gs_base();
         thread->mode.store(Mode::library, std::memory_order_release);
         std::atomic_signal_fence(std::memory_order_seq_cst);

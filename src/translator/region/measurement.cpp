@@ -26,6 +26,14 @@ void with_thread_held(Thread& thread, Work work) {
     work();
 }
 
+auto adder(Counts& totals) {
+    return [&totals](Event event, std::uint64_t value) { totals[event] += value; };
+}
+
+auto subtracter(Counts& totals) {
+    return [&totals](Event event, std::uint64_t value) { totals[event] -= value; };
+}
+
 // Far cheaper than listing the threads: this call does nothing, and fails if there is another.
 bool is_only_thread() {
     return kernel(SYS_unshare, CLONE_THREAD) == 0;
@@ -63,8 +71,11 @@ Problem Measurement::prepare() {
         process().geometry = geometry_;
         change_modellers(events_, 1);
     }
+    const std::uint64_t demands_now = demands;
     plan_for(events_ | overflowing_, overflowing_);
-    return scope_ == Scope::thread ? Problem::none : open_ledger();
+    if (scope_ != Scope::thread) return open_ledger();
+    if (overflowing_.empty() && sees_every_change()) planned_for_ = demands_now;
+    return Problem::none;
 }
 
 Problem Measurement::open_group(Thread& thread) {
@@ -92,29 +103,35 @@ void Measurement::close_group() const {
     process().threads().hold([](const Thread& thread) { return !is_counted(thread); });
 }
 
-Problem Measurement::start() {
-    if (thread_ != nullptr) return Problem::none;
-    if (const Problem problem = prepare(); problem != Problem::none) return problem;
-    catch_up();
-    Thread& thread = *thread_data.thread;
-    if (scope_ == Scope::thread) {
-        ++thread.regions;
-    } else {
-        group_owner_ = process().id();
-        if (const Problem problem = open_group(thread); problem != Problem::none) return problem;
-    }
-    thread_ = &thread;
-    thread_serial_ = thread.serial;
+void Measurement::add_watches(Thread& thread) {
     for (const Event event : overflowing_) {
         const auto& [period, handler, user_data, left] = overflows_[event];
         const std::uint64_t now = thread.lanes[process().plan().lane_of(event)];
         thread.watches[thread.watch_count++] = {this,       event,   period,
                                                 now + left, handler, user_data};
-        thread.attention |= attention::changes;
     }
-    const Sample first = sample([&](Event event, std::uint64_t value) { totals_[event] -= value; });
-    problems_seen_ = first.problem_count;
-    return Problem::none;
+    thread.attention |= attention::changes;
+}
+
+void Measurement::remove_watches(Thread& thread) {
+    const std::span watches = std::span{thread.watches}.first(thread.watch_count);
+    for (const Watch& watch : watches) {
+        if (watch.owner != this) continue;
+        overflows_[watch.event].left =
+            watch.due - thread.lanes[process().plan().lane_of(watch.event)];
+    }
+    const auto kept_end = std::remove_if(watches.begin(), watches.end(),
+                                         [&](const Watch& watch) { return watch.owner == this; });
+    thread.watch_count = static_cast<unsigned>(kept_end - watches.begin());
+}
+
+template <typename Visitor>
+[[gnu::always_inline]] inline Measurement::Sample Measurement::sample_thread(Visitor visit) const {
+    const Plan& plan = process().plan();
+    const Thread& thread = *thread_;
+    for (const Event event : events_) visit(event, thread.lanes[plan.lane_of(event)]);
+    return {thread.problem_count, thread.problem,
+            thread.serial == thread_serial_ ? Problem::none : Problem::unreachable_thread};
 }
 
 template <typename Visitor>
@@ -126,13 +143,44 @@ Measurement::Sample Measurement::sample(Visitor visit) {
         return {sum.problem_count, sum.problem, sum.gap};
     }
     Sample found;
-    with_thread_held(*thread_, [&] {
-        const Plan& plan = process().plan();
-        for (const Event event : events_) visit(event, thread_->lanes[plan.lane_of(event)]);
-        found = {thread_->problem_count, thread_->problem,
-                 thread_->serial == thread_serial_ ? Problem::none : Problem::unreachable_thread};
-    });
+    with_thread_held(*thread_, [&] { found = sample_thread(visit); });
     return found;
+}
+
+inline bool Measurement::is_of_calling_thread() const {
+    return scope_ == Scope::thread && thread_ == own_thread_if_settled() &&
+           thread_->serial == thread_serial_;
+}
+
+Problem Measurement::start() {
+    Thread* thread = own_thread_if_settled();
+    if (thread == nullptr || thread_ != nullptr || planned_for_ != demands) return start_slowly();
+    thread->regions.add_own(1);
+    begin_period(*thread);
+    problems_seen_ = sample_thread(subtracter(totals_)).problem_count;
+    return Problem::none;
+}
+
+Problem Measurement::start_slowly() {
+    if (thread_ != nullptr) return Problem::none;
+    if (const Problem problem = prepare(); problem != Problem::none) return problem;
+    catch_up();
+    Thread& thread = *thread_data.thread;
+    if (scope_ == Scope::thread) {
+        thread.regions.add_own(1);
+    } else {
+        group_owner_ = process().id();
+        if (const Problem problem = open_group(thread); problem != Problem::none) return problem;
+    }
+    begin_period(thread);
+    if (!overflowing_.empty()) add_watches(thread);
+    problems_seen_ = sample(subtracter(totals_)).problem_count;
+    return Problem::none;
+}
+
+void Measurement::begin_period(Thread& thread) {
+    thread_ = &thread;
+    thread_serial_ = thread.serial;
 }
 
 Problem Measurement::problem_in(const Sample& sample) {
@@ -151,6 +199,23 @@ Problem Measurement::read(Counts& totals) {
         sample([&](Event event, std::uint64_t value) { totals[event] = totals_[event] + value; }));
 }
 
+bool Measurement::read_fast(std::span<const Event> events, std::int64_t* values,
+                            const std::uint64_t* biases) {
+    if (problem_ != Problem::none) return false;
+    if (thread_ == nullptr) {
+        for (const Event event : events)
+            *values++ = static_cast<std::int64_t>(totals_[event] + *biases++);
+        return true;
+    }
+    if (!is_of_calling_thread() || thread_->problem_count != problems_seen_) return false;
+    const Plan& plan = process().plan();
+    for (const Event event : events) {
+        *values++ = static_cast<std::int64_t>(totals_[event] + *biases++ +
+                                              thread_->lanes[plan.lane_of(event)]);
+    }
+    return true;
+}
+
 void Measurement::forget_problems() {
     if (thread_ != nullptr) problem_in(sample([](Event, std::uint64_t) {}));
     problem_ = Problem::none;
@@ -158,22 +223,18 @@ void Measurement::forget_problems() {
 
 void Measurement::stop() {
     if (thread_ == nullptr) return;
-    problem_ =
-        problem_in(sample([&](Event event, std::uint64_t value) { totals_[event] += value; }));
+    if (!is_of_calling_thread() || !overflowing_.empty()) return stop_slowly();
+    problem_ = problem_in(sample_thread(adder(totals_)));
+    std::exchange(thread_, nullptr)->regions.add_own(-1);
+}
+
+void Measurement::stop_slowly() {
+    problem_ = problem_in(sample(adder(totals_)));
     Thread& thread = *std::exchange(thread_, nullptr);
     with_thread_held(thread, [&] {
         if (thread.serial != thread_serial_) return;
-        if (scope_ == Scope::thread) --thread.regions;
-        const std::span watches = std::span{thread.watches}.first(thread.watch_count);
-        for (const Watch& watch : watches) {
-            if (watch.owner != this) continue;
-            overflows_[watch.event].left =
-                watch.due - thread.lanes[process().plan().lane_of(watch.event)];
-        }
-        const auto kept_end =
-            std::remove_if(watches.begin(), watches.end(),
-                           [&](const Watch& watch) { return watch.owner == this; });
-        thread.watch_count = static_cast<unsigned>(kept_end - watches.begin());
+        if (scope_ == Scope::thread) thread.regions.stop_from_any_thread();
+        remove_watches(thread);
     });
     if (scope_ != Scope::thread) close_group();
 }

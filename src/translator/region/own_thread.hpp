@@ -1,7 +1,7 @@
 // What native code knows of the thread that it runs in. Not for the runtime, which has no TLS.
 #pragma once
 
-#include "translator/runtime/thread.hpp"
+#include "translator/runtime/process.hpp"
 
 namespace tallis::translator {
 
@@ -20,5 +20,14 @@ void notice_native_fork();
 
 // Null if memory has run out.
 Thread* own_thread();
+
+// The same, or null if that would have anything to look into.
+inline Thread* own_thread_if_settled() {
+    Thread* thread = thread_data.thread;
+    const bool is_settled = thread != nullptr && !process().has_forked() &&
+                            thread->mode.load(std::memory_order_relaxed) != Mode::translated &&
+                            thread->overflow_frame == nullptr;
+    return is_settled ? thread : nullptr;
+}
 
 }  // namespace tallis::translator

@@ -52,10 +52,12 @@ Problem start_translator() {
 
 void change_watchers(int change) {
     watchers += change;
+    ++demands;
 }
 
 void change_modellers(EventMask events, int change) {
     for (const Event event : events& modelled_events) modellers[event] += change;
+    if (!(events & modelled_events).empty()) ++demands;
 }
 
 void plan_for(EventMask events, EventMask watched) {
@@ -76,6 +78,10 @@ void plan_for(EventMask events, EventMask watched) {
     const SignalsBlocked blocked;
     const std::lock_guard guard{process().lock()};
     process().count_also(all_events(), all_watched());
+}
+
+bool sees_every_change() {
+    return has_hooks;
 }
 
 void catch_up() {

@@ -1,6 +1,9 @@
 // Sets the translator up inside a program that is already running.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+
 #include "translator/event.hpp"
 #include "translator/problem.hpp"
 
@@ -16,8 +19,11 @@ void plan_for(EventMask events, EventMask watched);
 void change_watchers(int change);
 // The same for the measurements that need each modelled event.
 void change_modellers(EventMask events, int change);
+// Grows with each of those changes. Until it does, a plan that suited a measurement still suits it.
+inline constinit std::atomic<std::uint64_t> demands = 1;
 
-// Before each region: catches up on whatever we could not see since the last one.
+// If not, each region must first catch up on whatever we could not see since the last one.
+bool sees_every_change();
 void catch_up();
 
 Problem open_ledger();

@@ -40,8 +40,8 @@ void turn_ticks_into_cycles(Thread& thread) {
     ticks %= models::price::ticks_in_cycle;
 }
 
-__attribute__((section("tallis_gates"))) bool is_counted(const Thread& thread) {
-    if (thread.regions != 0 || process().is_launched()) return true;
+[[gnu::section("tallis_gates")]] bool is_counted(const Thread& thread) {
+    if (thread.regions.any() || process().is_launched()) return true;
     const Record* record = thread.record;
     return record != nullptr && (record->groups & process().ledger()->open_groups()) != 0;
 }
@@ -106,10 +106,13 @@ void tallis_on_library_call(Thread& thread, Address gate) {
     mark_out_of_cache(thread);
 }
 
-// Returns whether to go on translating.
-__attribute__((section("tallis_gates"))) bool tallis_on_library_return(Thread& thread) {
+// Returns whether to go on translating. A thread with no record makes no fence here: whoever holds
+// it, or gives it a record, calls fence_other_threads.
+[[gnu::section("tallis_gates"), gnu::flatten]] bool tallis_on_library_return(Thread& thread) {
     if (!is_counted(thread) && !thread.blocks_poke) {
-        thread.mode.exchange(Mode::native);
+        thread.mode.store(Mode::native, std::memory_order_release);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (thread.record != nullptr) std::atomic_thread_fence(std::memory_order_seq_cst);
         // Checked again, as a signal or an invitation may have come just before.
         if (!thread.has_signal() && !is_counted(thread)) {
             set_gs_base(thread.context.gs);
@@ -117,7 +120,9 @@ __attribute__((section("tallis_gates"))) bool tallis_on_library_return(Thread& t
         }
     }
     thread.mode.store(Mode::translated, std::memory_order_release);
-    mark_in_cache(thread);
+    thread.in_cache.store(1, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (thread.record != nullptr) mark_in_cache(thread);
     return true;
 }
 

@@ -208,13 +208,13 @@ function tallis_call_library
     pop_all r11, r9, r8, rcx, rdx, rsi, rdi
     popq %gs:SLOT_RETURN_ADDRESS
     call *%r11
-label tallis_library_return
-    pushq %gs:SLOT_RETURN_ADDRESS
-    push_all rax, rdx, rdx
+    xor %ecx, %ecx
+1:  pushq %gs:SLOT_RETURN_ADDRESS
+    push_all rax, rdx, rcx
     mov %gs:SLOT_SELF, %rdi
     call tallis_on_library_return
     test %al, %al
-    pop_all rdx, rdx, rax
+    pop_all rcx, rdx, rax
     jnz tallis_resuming
     ret
 label tallis_resuming
@@ -225,6 +225,9 @@ label tallis_resumed
 label tallis_resume_slowly
     movl $EXIT_LIBRARY_RETURNED, %gs:SLOT_EXIT
     jmp tallis_leave_cache
+label tallis_library_return
+    mov $1, %ecx
+    jmp 1b
 end tallis_call_library
 
 /* In place of the `syscall` instruction at rcx. Only rax, rcx and r11 may change. */

@@ -50,7 +50,8 @@ extern const char tallis_signal_return[];
 // Turns alignment checks off, which the kernel leaves on, and goes to tallis_on_signal.
 extern const char tallis_signal_entry[];
 
-// Around a gate. From tallis_resuming to tallis_resumed, a signal handler may divert the thread to
+// Around a gate. One that was called natively may return to tallis_library_return. From
+// tallis_resuming to tallis_resumed, a signal handler may divert the thread to
 // tallis_resume_slowly.
 extern const char tallis_call_library[], tallis_library_return[];
 extern const char tallis_resuming[], tallis_resumed[], tallis_resume_slowly[];

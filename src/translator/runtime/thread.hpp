@@ -51,6 +51,20 @@ struct Watch {
     void* user_data = nullptr;
 };
 
+// How many measurements of one thread alone are running. The thread itself needs no locked
+// instruction to start or stop one.
+class RegionCount {
+public:
+    // One instruction, so that a signal handler's change is never lost.
+    void add_own(int change) { asm volatile("addl %1, %0" : "+m"(own_) : "ir"(change)); }
+    void stop_from_any_thread() { ++stopped_; }
+    [[nodiscard, gnu::always_inline]] bool any() const { return own_ != stopped_; }
+
+private:
+    std::atomic<unsigned> own_ = 0;
+    std::atomic<unsigned> stopped_ = 0;
+};
+
 struct Thread : Slots {
     static constexpr std::size_t stack_size = 192 * 1024;
     static constexpr std::size_t signal_stack_size = 64 * 1024;
@@ -72,7 +86,7 @@ struct Thread : Slots {
     int process_id = 0;
     std::uint64_t serial = 0;  // tells it from earlier threads in the same memory
 
-    std::atomic<unsigned> regions = 0;      // running measurements of this thread alone
+    RegionCount regions;
     std::atomic<Record*> record = nullptr;  // once it has been in a group
     std::array<std::uint64_t, Plan::most_counts> published{};
     Problem problem = Problem::none;  // the latest

@@ -3,11 +3,16 @@
 #include <cerrno>
 #include <memory>
 
+#include "core/fence.hpp"
 #include "translator/platform/processor.hpp"
 #include "translator/runtime/stubs.hpp"
 #include "translator/signals/poke.hpp"
 
 namespace tallis::translator {
+
+void fence_other_threads() {
+    core::fence_other_threads([](auto... words) { return kernel(words...); });
+}
 
 bool has_ended(const Thread& thread) {
     return thread.id != 0 && kernel(SYS_tgkill, thread.process_id, thread.id.load(), 0) == -ESRCH;
@@ -90,6 +95,14 @@ Thread* Threads::add(Mode mode, int process_id, ActionTable& actions) {
     thread->serial = ++serials_;
     thread->mode = mode;
     return thread;
+}
+
+// Asks for its attention, and says whether it may be entering the cache unseen from a gate. One
+// that was asked before, and has not answered, cannot be.
+bool Threads::may_overlook_hold(Thread& thread) {
+    const bool is_news = (thread.attention.fetch_or(attention::changes) & attention::changes) == 0;
+    return is_news && thread.record == nullptr && thread.mode != Mode::unused &&
+           thread.id != own_thread_id();
 }
 
 // The kernel refuses a poke while the user has too many signals queued.

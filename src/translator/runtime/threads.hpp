@@ -7,6 +7,8 @@
 
 namespace tallis::translator {
 
+void fence_other_threads();
+
 class Threads {
 public:
     [[nodiscard]] bool is_mapped() const { return all_.is_mapped() && by_id_.is_mapped(); }
@@ -25,6 +27,11 @@ public:
     // the lock is released. With `may_give_up`, one that cannot be poked is left where it is.
     template <typename Filter>
     void hold(Filter is_chosen, bool may_give_up = false) const {
+        bool needs_fence = false;
+        for (Thread* thread : all_) {
+            if (is_chosen(*thread) && may_overlook_hold(*thread)) needs_fence = true;
+        }
+        if (needs_fence) fence_other_threads();
         for (Thread* thread : all_) {
             if (is_chosen(*thread)) thread->refused_poke = !ask_to_leave(*thread);
         }
@@ -38,6 +45,7 @@ public:
     }
 
 private:
+    static bool may_overlook_hold(Thread& thread);
     static bool ask_to_leave(Thread& thread);
     static void wait_until_out(Thread& thread);
     Thread* find_unused();

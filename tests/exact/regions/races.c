@@ -64,6 +64,55 @@ CASE(process_scope_catches_a_thread_that_is_busy_in_the_library) {
     CHECK(pthread_join(other, NULL) == 0);
 }
 
+static atomic_long regions_counted;
+
+static void* count_tiny_regions_until_told(void* unused) {
+    tallis_set* own = make_set(WITNESS_EVENT, TALLIS_SCOPE_THREAD);
+    while (!is_done) {
+        start(own);
+        witness(1);
+        stop(own);
+        CHECK_COUNT(own, 0, ++regions_counted);
+    }
+    return NULL;
+}
+
+static void ignore(tallis_set* set, size_t index, void* address, void* context, void* data) {}
+
+// Each change between overflowing and not flushes the cache.
+CASE(a_thread_that_enters_and_leaves_the_cache_is_held_for_each_flush) {
+    pthread_t other;
+    CHECK(pthread_create(&other, NULL, count_tiny_regions_until_told, NULL) == 0);
+    for (int time = 0; time < 300; ++time) {
+        tallis_set* set = make_set("instructions", TALLIS_SCOPE_THREAD);
+        if (time % 2 == 0) CHECK(tallis_on_overflow(set, 0, 1L << 40, ignore, NULL) == TALLIS_OK);
+        CHECK(tallis_prepare(set) == TALLIS_OK);
+        tallis_destroy(set);
+        for (const long seen = regions_counted; regions_counted < seen + 20;) sched_yield();
+    }
+    is_done = 1;
+    CHECK(pthread_join(other, NULL) == 0);
+}
+
+CASE(process_scope_catches_a_thread_that_enters_and_leaves_the_cache) {
+    tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_PROCESS);
+    for (int time = 0; time < 50; ++time) {
+        pthread_t other;
+        is_done = 0;
+        regions_counted = 0;
+        CHECK(pthread_create(&other, NULL, count_tiny_regions_until_told, NULL) == 0);
+        while (regions_counted < 20) sched_yield();
+        CHECK(tallis_reset(set) == TALLIS_OK);
+        start(set);
+        const long before = regions_counted;
+        while (regions_counted < before + 20) sched_yield();
+        is_done = 1;
+        CHECK(pthread_join(other, NULL) == 0);
+        stop(set);
+        CHECK(count_of(set, 0) >= regions_counted - before - 1);
+    }
+}
+
 static int pipe_ends[2];
 
 static void* write_large_blocks(void* count) {
