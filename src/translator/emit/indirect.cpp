@@ -170,7 +170,13 @@ void IndirectEmitter::emit_routines() {
     pop_target(0);
     position.lent = position.lent_whole = 0;
     out_.mark(Stage::transferring);
+    // Unless rcx is zero the gate was called natively, so there is no call for a return to pair
+    // with.
+    const CodeOffset unpaired = out_.open_jump_unless_rcx_is_zero();
     return_to_landing();
+    out_.aim(unpaired, out_.here());
+    out_.mark(Stage::transferring);
+    out_.jmp(out_.landing_entry(BlockKind::return_landing));
     out_.commit_fragment({}, {});
 }
 
