@@ -14,6 +14,7 @@ namespace tallis::translator {
 
 struct Thread;
 
+// What is started in one period is also counted in the later ones.
 enum class Scope : std::uint8_t {
     thread,       // the thread that calls start
     descendants,  // that thread, and the threads and processes that it starts from then on
@@ -82,8 +83,10 @@ private:
     void add_watches(Thread& thread);
     void remove_watches(Thread& thread);
     Problem problem_in(const Sample& sample);
-    Problem open_group(Thread& thread);
-    void close_group() const;
+    [[nodiscard]] bool owns_group() const;
+    Problem enter_group();
+    void leave_group(const Thread* starter);
+    void close_group();
 
     EventMask events_;
     Scope scope_;
@@ -94,7 +97,7 @@ private:
     Thread* thread_ = nullptr;       // set while running
     std::uint64_t thread_serial_ = 0;
     unsigned group_ = 0;
-    int group_owner_ = 0;
+    int group_owner_ = 0;  // set while it is open: between periods too, if it has members to keep
     std::uint32_t problems_seen_ = 0;
     Problem problem_ = Problem::none;
     Counts totals_;  // while running: less the counts at start

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 #include <new>
 
 #include "translator/platform/memory_map.hpp"
@@ -34,6 +35,10 @@ bool is_attached(int process, int thread, int identifier) {
 bool is_alive(const Record& record, int identifier) {
     return record.process == own_process_id() ||
            is_attached(record.process, record.thread, identifier);
+}
+
+bool exists(int process) {
+    return kernel(SYS_kill, process, 0) != -ESRCH;
 }
 
 void wait_for_launcher(const Record& record) {
@@ -123,6 +128,28 @@ std::optional<unsigned> Ledger::open_group(EventMask events) {
     return group;
 }
 
+bool Ledger::has_members(unsigned group) {
+    return std::ranges::any_of(records(), [&](const Record& record) {
+        return record.is_in(group) && record.state != Record::State::finished;
+    });
+}
+
+Problem Ledger::review(unsigned group) {
+    Problem lasting = Problem::none;
+    for (Record& record : records()) {
+        if (!record.is_in(group) || record.state == Record::State::finished) continue;
+        const Problem gap = refresh(record);
+        const bool is_gone = gap == Problem::killed ||
+                             (record.state == Record::State::executing && !exists(record.process));
+        if (is_gone) {
+            record.groups &= ~(GroupSet{1} << group);
+        } else if (record.problem_count != 0 && exists(record.process)) {
+            lasting = record.problem;
+        }
+    }
+    return lasting;
+}
+
 Record& Ledger::claim(GroupSet groups) {
     if (!options_.per_thread) {
         const GroupSet open = open_groups();
@@ -160,7 +187,7 @@ Problem Ledger::refresh(const Record& record) const {
 Ledger::Sum Ledger::sum(unsigned group, EventMask events) {
     Sum sum;
     for (const Record& record : records()) {
-        if ((record.groups >> group & 1U) == 0) continue;
+        if (!record.is_in(group)) continue;
         if (const Problem gap = refresh(record); gap != Problem::none) sum.gap = gap;
         if (record.problem_count != 0) sum.problem = record.problem;
         sum.problem_count += record.problem_count;

@@ -40,6 +40,8 @@ struct alignas(64) Record {
     std::uint64_t random_state;  // across an exec
     std::array<char, 16> name;
     PerEvent<std::atomic<std::uint64_t>> counts;
+
+    [[nodiscard]] bool is_in(unsigned group) const { return (groups >> group & 1U) != 0; }
 };
 
 // Needs no lock, since any process that holds one could be killed.
@@ -76,6 +78,11 @@ public:
         open_ &= ~(GroupSet{1} << group);
     }
     [[nodiscard]] GroupSet open_groups() const { return open_.load(std::memory_order_acquire); }
+    // Any that has not finished.
+    [[nodiscard]] bool has_members(unsigned group);
+    // Before a further period: drops those that have died unheard. Returns a problem of one that
+    // lives, since it may have run natively from then on.
+    Problem review(unsigned group);
 
     // When none is left, the counts are marked incomplete and a shared one is returned.
     Record& claim(GroupSet groups);

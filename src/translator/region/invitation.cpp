@@ -1,7 +1,9 @@
 #include "translator/region/invitation.hpp"
 
 #include <dirent.h>
+#include <sched.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <mutex>
 
@@ -60,51 +62,111 @@ bool for_each_thread_id(Visitor visit) {
     }
 }
 
-// Far quicker than listing them.
-bool knows_every_thread() {
-    const std::size_t count = thread_count();
-    std::size_t known = 0;
-    for (const Thread* thread : process().threads())
-        known +=
-            thread->process_id == process().id() && thread->id != 0 && !has_ended(*thread) ? 1 : 0;
-    return count != 0 && known == count;
+// Any thread that runs natively can start another by a `syscall` of its own, which no hook sees. So
+// the kernel must be asked, but counting is far quicker than listing.
+bool process_has_threads(std::size_t count) {
+    // This call does nothing, and fails if there is another thread.
+    return (count == 1 && kernel(SYS_unshare, CLONE_THREAD) == 0) || thread_count() == count;
 }
 
-bool is_in_group(const Thread& thread, unsigned group) {
+bool is_of_this_process(const Thread& thread) {
+    return thread.mode != Mode::unused && thread.process_id == process().id();
+}
+
+bool is_in(const Thread& thread, GroupSet group) {
     const Record* record = thread.record;
-    return record != nullptr && (record->groups >> group & 1U) != 0;
+    return record != nullptr && (record->groups & group) != 0;
 }
 
-// Returns whether any thread was new to the group, or nothing on failure.
-std::optional<bool> enlist_threads(unsigned group) {
-    const SignalsBlocked blocked;
-    const std::lock_guard guard{process().lock()};
+void join(Thread& thread, GroupSet group) {
+    if (Record* record = thread.record) {
+        record->groups |= group;
+        return;
+    }
+    Record& record = process().ledger()->claim(group);
+    record.process = thread.process_id;
+    record.thread = thread.id;
+    thread.published = thread.lanes;
+    thread.record = &record;
+}
+
+// Puts those that we know of in the group. Returns whether any must yet be brought into
+// translation.
+bool enlist_known_threads(GroupSet group, Invitees invitees) {
+    const Thread* const caller = thread_data.thread;
+    const auto is_wanted = [&](const Thread& thread) {
+        return is_of_this_process(thread) && !is_in(thread, group) &&
+               (&thread == caller || invitees == Invitees::everyone ||
+                (invitees == Invitees::former_members && (thread.former_groups & group) != 0));
+    };
     Threads& threads = process().threads();
-    bool has_memory = true;
-    const bool is_listed = knows_every_thread() || for_each_thread_id([&](int id) {
-                               if (threads.find(id) != nullptr || !runs_user_code(id)) return;
-                               Thread* thread =
-                                   threads.add(Mode::native, process().id(), process().actions());
-                               if (thread != nullptr) threads.name(*thread, id);
-                               has_memory = has_memory && thread != nullptr;
-                           });
-    threads.hold_all();
-    bool any = false;
+    threads.hold([&](const Thread& thread) { return &thread != caller && is_wanted(thread); });
     bool needs_fence = false;
     for (Thread* thread : threads) {
-        if (thread->mode == Mode::unused || thread->process_id != process().id() ||
-            is_in_group(*thread, group)) {
-            continue;
+        if (thread != caller && thread->mode == Mode::native && invitees != Invitees::caller &&
+            has_ended(*thread)) {
+            finish_record(*thread);
+            release(*thread);
         }
-        any = true;
+        if (!is_wanted(*thread)) continue;
         const bool had_record = thread->record != nullptr;
-        join_group(*thread, group);
-        thread->is_invited = thread != thread_data.thread;
+        join(*thread, group);
+        thread->is_invited = thread != caller;
         // It may be leaving translation unseen, and would then get no poke.
-        if (!had_record && thread->is_invited && thread->mode != Mode::native) needs_fence = true;
+        if (!had_record && thread != caller && thread->mode != Mode::native) needs_fence = true;
     }
     if (needs_fence) fence_other_threads();
+    bool any_is_native = false;
+    for (Thread* thread : threads) {
+        if (!is_in(*thread, group)) continue;
+        if (thread->mode != Mode::native) thread->is_invited = false;
+        any_is_native = any_is_native || thread->is_invited;
+    }
+    return any_is_native;
+}
+
+// A translated thread tells us when it ends. Any other may have ended, and a new one made up the
+// count, so those are looked at afterwards.
+bool knows_every_thread() {
+    const auto is_known = [](const Thread* thread) {
+        return is_of_this_process(*thread) && thread->id != 0;
+    };
+    const auto has_ended_unseen = [&](const Thread* thread) {
+        return is_known(thread) && thread != thread_data.thread &&
+               thread->mode != Mode::translated && has_ended(*thread);
+    };
+    const Threads& threads = process().threads();
+    return process_has_threads(
+               static_cast<std::size_t>(std::ranges::count_if(threads, is_known))) &&
+           std::ranges::none_of(threads, has_ended_unseen);
+}
+
+// Returns whether any was new to us, or nothing on failure.
+std::optional<bool> discover_threads() {
+    if (knows_every_thread()) return false;
+    Threads& threads = process().threads();
+    bool any = false;
+    bool has_memory = true;
+    const bool is_listed = for_each_thread_id([&](int id) {
+        if (threads.find(id) != nullptr || !runs_user_code(id)) return;
+        Thread* thread = threads.add(Mode::native, process().id(), process().actions());
+        if (thread != nullptr) threads.name(*thread, id);
+        has_memory = has_memory && thread != nullptr;
+        any = true;
+    });
     return is_listed && has_memory ? std::optional{any} : std::nullopt;
+}
+
+// Returns whether any thread is awaited, or nothing on failure.
+std::optional<bool> enlist_threads(GroupSet group, Invitees invitees) {
+    const SignalsBlocked blocked;
+    const std::lock_guard guard{process().lock()};
+    for (;;) {
+        if (enlist_known_threads(group, invitees))
+            return thread_count() != 0 ? std::optional{true} : std::nullopt;  // a poke needs /proc
+        if (invitees != Invitees::everyone) return false;
+        if (const std::optional<bool> any_new = discover_threads(); any_new != true) return any_new;
+    }
 }
 
 bool wait_for_answer(Thread& thread) {
@@ -121,34 +183,44 @@ bool wait_for_answer(Thread& thread) {
         }
         if (!patience.wait()) return false;
     }
+    if (thread.serial == serial) thread.is_invited = false;
     return true;
 }
 
 }  // namespace
 
-void join_group(Thread& thread, unsigned group) {
+// A thread that is still native may start another, so this goes on until a round awaits nobody.
+Problem invite_threads(unsigned group, Invitees invitees) {
     const GroupSet bit = GroupSet{1} << group;
-    if (Record* record = thread.record) {
-        record->groups |= bit;
-        return;
-    }
-    Record& record = process().ledger()->claim(bit);
-    record.process = thread.process_id;
-    record.thread = thread.id;
-    thread.published = thread.lanes;
-    thread.record = &record;
-}
-
-// A thread that is still native may start another, so this goes on until a round finds nobody new.
-Problem invite_all_threads(unsigned group) {
     for (;;) {
-        const std::optional<bool> found_any = enlist_threads(group);
-        if (!found_any) return Problem::unreachable_thread;
-        if (!*found_any) return Problem::none;
+        const std::optional<bool> awaits_any = enlist_threads(bit, invitees);
+        if (!awaits_any) return Problem::unreachable_thread;
+        if (!*awaits_any) return Problem::none;
         for (Thread* thread : process().threads()) {
-            if (!wait_for_answer(*thread)) return Problem::unreachable_thread;
+            if (is_in(*thread, bit) && !wait_for_answer(*thread))
+                return Problem::unreachable_thread;
         }
     }
+}
+
+bool dismiss_threads(unsigned group, const Thread* forgotten, bool remembers) {
+    const GroupSet bit = GroupSet{1} << group;
+    const SignalsBlocked blocked;
+    const std::lock_guard guard{process().lock()};
+    bool remembers_any = false;
+    for (Thread* thread : process().threads()) {
+        thread->former_groups &= ~bit;
+        if (!is_of_this_process(*thread) || !is_in(*thread, bit)) continue;
+        thread->record.load()->groups &= ~bit;
+        if (!remembers || thread == forgotten) continue;
+        thread->former_groups |= bit;
+        remembers_any = true;
+    }
+    // The caller leaves on its way out of the library, unless its signal mask must be put back.
+    process().threads().hold([](const Thread& thread) {
+        return (&thread != thread_data.thread || thread.blocks_poke) && !is_counted(thread);
+    });
+    return remembers_any;
 }
 
 void accept_invitation(Thread& thread, SignalFrame& frame) {

@@ -1,7 +1,5 @@
 #include "translator/measurement.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <mutex>
 
@@ -34,11 +32,6 @@ auto subtracter(Counts& totals) {
     return [&totals](Event event, std::uint64_t value) { totals[event] -= value; };
 }
 
-// Far cheaper than listing the threads: this call does nothing, and fails if there is another.
-bool is_only_thread() {
-    return kernel(SYS_unshare, CLONE_THREAD) == 0;
-}
-
 }  // namespace
 
 Measurement::Measurement(EventMask events, Scope scope, const models::Geometry& geometry)
@@ -46,6 +39,7 @@ Measurement::Measurement(EventMask events, Scope scope, const models::Geometry& 
 
 Measurement::~Measurement() {
     stop();
+    close_group();
     if (is_prepared_) change_modellers(events_, -1);
     if (!overflowing_.empty()) change_watchers(-1);
 }
@@ -78,29 +72,43 @@ Problem Measurement::prepare() {
     return Problem::none;
 }
 
-Problem Measurement::open_group(Thread& thread) {
-    process().ledger()->set_geometry(process().geometry);
-    const std::optional<unsigned> group = process().ledger()->open_group(events_);
-    if (!group) return Problem::too_many_measurements;
-    group_ = *group;
-    if (scope_ == Scope::process && !is_only_thread()) {
-        const Problem problem = invite_all_threads(group_);
-        if (problem != Problem::none) close_group();
-        return problem;
-    }
-    const SignalsBlocked blocked;
-    const std::lock_guard guard{process().lock()};
-    join_group(thread, group_);
-    return Problem::none;
+// The child of a fork has a copy of this object, and the group is still the parent's.
+bool Measurement::owns_group() const {
+    return group_owner_ != 0 && group_owner_ == process().id();
 }
 
-void Measurement::close_group() const {
-    // The child of a fork has a copy of this object, and the group is still the parent's.
-    if (group_owner_ != process().id()) return;
-    process().ledger()->close_group(group_);
-    const SignalsBlocked blocked;
-    const std::lock_guard guard{process().lock()};
-    process().threads().hold([](const Thread& thread) { return !is_counted(thread); });
+Problem Measurement::enter_group() {
+    Ledger& ledger = *process().ledger();
+    ledger.set_geometry(process().geometry);
+    Invitees invitees = Invitees::former_members;
+    if (owns_group()) {
+        if (const Problem lasting = ledger.review(group_); lasting != Problem::none)
+            problem_ = lasting;
+    } else {
+        const std::optional<unsigned> group = ledger.open_group(events_);
+        if (!group) return Problem::too_many_measurements;
+        group_ = *group;
+        group_owner_ = process().id();
+        invitees = Invitees::caller;
+    }
+    const Problem problem =
+        invite_threads(group_, scope_ == Scope::process ? Invitees::everyone : invitees);
+    if (problem != Problem::none) leave_group(thread_data.thread);
+    return problem;
+}
+
+// Other processes could not be brought back into translation, so they stay in the group.
+void Measurement::leave_group(const Thread* starter) {
+    if (!owns_group()) return;
+    const bool awaits_threads = dismiss_threads(group_, starter, scope_ == Scope::descendants);
+    if (!awaits_threads && !process().ledger()->has_members(group_)) close_group();
+}
+
+void Measurement::close_group() {
+    if (group_owner_ == 0) return;
+    notice_native_fork();
+    if (owns_group()) process().ledger()->close_group(group_);
+    group_owner_ = 0;
 }
 
 void Measurement::add_watches(Thread& thread) {
@@ -168,9 +176,8 @@ Problem Measurement::start_slowly() {
     Thread& thread = *thread_data.thread;
     if (scope_ == Scope::thread) {
         thread.regions.add_own(1);
-    } else {
-        group_owner_ = process().id();
-        if (const Problem problem = open_group(thread); problem != Problem::none) return problem;
+    } else if (const Problem problem = enter_group(); problem != Problem::none) {
+        return problem;
     }
     begin_period(thread);
     if (!overflowing_.empty()) add_watches(thread);
@@ -236,7 +243,7 @@ void Measurement::stop_slowly() {
         if (scope_ == Scope::thread) thread.regions.stop_from_any_thread();
         remove_watches(thread);
     });
-    if (scope_ != Scope::thread) close_group();
+    if (scope_ != Scope::thread) leave_group(thread.serial == thread_serial_ ? &thread : nullptr);
 }
 
 }  // namespace tallis::translator

@@ -88,6 +88,7 @@ struct Thread : Slots {
 
     RegionCount regions;
     std::atomic<Record*> record = nullptr;  // once it has been in a group
+    GroupSet former_groups = 0;  // that it is to rejoin when their measurements start again
     std::array<std::uint64_t, Plan::most_counts> published{};
     Problem problem = Problem::none;  // the latest
     std::uint32_t problem_count = 0;

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "region.h"
@@ -72,6 +73,156 @@ CASE(sets_of_every_scope_run_at_once) {
     CHECK_COUNT(sets[TALLIS_SCOPE_THREAD], 0, 1);
     CHECK_COUNT(sets[TALLIS_SCOPE_DESCENDANTS], 0, 11101);
     CHECK_COUNT(sets[TALLIS_SCOPE_PROCESS], 0, 11111);
+}
+
+static int orders[2];
+static int answers[2];
+
+// The byte says how many roots to take. For an odd number, a new process takes them.
+static void* serve_orders(void* unused) {
+    for (char roots = 0; read(orders[0], &roots, 1) == 1 && roots != 0;) {
+        if (roots % 2 != 0)
+            CHECK(run_in_child(work_100) == 0);
+        else
+            witness(roots);
+        CHECK(write(answers[1], &roots, 1) == 1);
+    }
+    return NULL;
+}
+
+static void place_order(char roots) {
+    CHECK(write(orders[1], &roots, 1) == 1 && read(answers[0], &roots, 1) == 1);
+}
+
+enum { orders_descriptor = 50, answers_descriptor };
+
+CASE(helper_serves_orders) {
+    orders[0] = orders_descriptor;
+    answers[1] = answers_descriptor;
+    serve_orders(NULL);
+}
+
+static pid_t server;
+
+static void start_serving_thread(void) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, serve_orders, NULL) == 0);
+}
+
+static void fork_server(void) {
+    server = fork();
+    if (server != 0) return;
+    close(orders[1]);
+    serve_orders(NULL);
+    _exit(0);
+}
+
+static void execute_server(void) {
+    server = fork();
+    if (server != 0) return;
+    close(orders[1]);
+    dup2(orders[0], orders_descriptor);
+    dup2(answers[1], answers_descriptor);
+    execl(program_path, program_path, "helper_serves_orders", NULL);
+    _exit(1);
+}
+
+static tallis_set* start_in_a_period(tallis_scope scope, void (*start_server)(void)) {
+    CHECK(pipe(orders) == 0 && pipe(answers) == 0);
+    tallis_set* set = make_set(WITNESS_EVENT, scope);
+    start(set);
+    start_server();
+    place_order(2);
+    stop(set);
+    CHECK(tallis_reset(set) == TALLIS_OK);
+    return set;
+}
+
+static void check_later_periods(void (*start_server)(void)) {
+    for (int scope = TALLIS_SCOPE_DESCENDANTS; scope <= TALLIS_SCOPE_PROCESS; ++scope) {
+        tallis_set* set = start_in_a_period(scope, start_server);
+        for (int time = 1; time <= 3; ++time) {
+            place_order(50);
+            place_order(1);
+            start(set);
+            place_order(10);
+            place_order(1);
+            stop(set);
+            CHECK_COUNT(set, 0, time * 110);
+        }
+        tallis_destroy(set);
+        place_order(2);
+        CHECK(write(orders[1], "", 1) == 1);
+        if (server != 0)
+            CHECK(wait_for(server) == 0);
+        else
+            usleep(20000);
+    }
+}
+
+CASE(a_thread_from_an_earlier_period_is_counted) {
+    check_later_periods(start_serving_thread);
+}
+
+CASE(a_forked_child_from_an_earlier_period_is_counted) {
+    check_later_periods(fork_server);
+}
+
+CASE(a_program_from_an_earlier_period_is_counted) {
+    check_later_periods(execute_server);
+}
+
+static void fork_spinning_server(void) {
+    server = fork();
+    if (server != 0) return;
+    serve_orders(NULL);
+    CHECK(write(answers[1], "", 1) == 1);
+    for (;;) witness(1);
+}
+
+CASE(a_child_that_is_killed_between_periods_spoils_none) {
+    tallis_set* set = start_in_a_period(TALLIS_SCOPE_PROCESS, fork_spinning_server);
+    place_order(0);
+    usleep(20000);
+    CHECK(kill(server, SIGKILL) == 0 && waitpid(server, NULL, 0) == server);
+    start(set);
+    work_10();
+    stop(set);
+    CHECK_COUNT(set, 0, 10);
+}
+
+CASE(sets_that_outlive_their_children_use_nothing_up) {
+    for (int kept = 0; kept < 70; ++kept) {
+        tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_PROCESS);
+        start(set);
+        CHECK(run_in_child(work_10) == 0);
+        stop(set);
+    }
+}
+
+static void* wait_for_ever(void* unused) {
+    for (;;) pause();
+    return NULL;
+}
+
+static void start_idle_thread(void) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, wait_for_ever, NULL) == 0);
+}
+
+CASE(process_scope_finds_a_thread_that_takes_the_place_of_one_that_ended) {
+    tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_PROCESS);
+    CHECK(pipe(orders) == 0 && pipe(answers) == 0);
+    start_idle_thread();
+    for (int time = 1; time <= 20; ++time) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, serve_orders, NULL) == 0);
+        start(set);
+        place_order(10);
+        stop(set);
+        CHECK_COUNT(set, 0, time * 10);
+        CHECK(write(orders[1], "", 1) == 1 && pthread_join(thread, NULL) == 0);
+    }
 }
 
 static volatile long order;
