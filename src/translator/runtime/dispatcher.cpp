@@ -62,6 +62,14 @@ void abort_sequence(Thread& thread) {
     }
 }
 
+// Checked again once it shows as native, since whoever counts it until then sends no poke.
+void leave_unless_counted(Thread& thread, SignalSet mask) {
+    if (is_counted(thread)) return;
+    thread.mode.exchange(Mode::native);
+    if (!is_counted(thread)) leave_translation(thread, mask);
+    thread.mode = Mode::translated;
+}
+
 void attend(Thread& thread) {
     if ((thread.attention & attention::poked) != 0) thread.attention &= ~attention::poked;
     if (lacks_events()) take_on_events();
@@ -76,9 +84,7 @@ void attend(Thread& thread) {
 
     const SignalsBlocked blocked;
     if (thread.has_signal()) return;
-    thread.mode.exchange(Mode::native);
-    if (!is_counted(thread)) leave_translation(thread, program_mask(thread, blocked.before()));
-    thread.mode = Mode::translated;
+    leave_unless_counted(thread, program_mask(thread, blocked.before()));
 }
 
 // An overflow is near, so the rest of the block runs one instruction at a time.
@@ -207,7 +213,7 @@ ExitReason run_in_cache(Thread& thread, BlockKind kind) {
 void begin_translating(Thread& thread) {
     set_gs_base(address_of(&thread));
     set_fs_base(thread.own_fs);
-    if (!is_counted(thread)) leave_translation(thread, thread.starting_mask);
+    leave_unless_counted(thread, thread.starting_mask);
     install_signal_stack(thread);
     set_program_mask(thread, thread.starting_mask);
     if (const long call = thread.blocked_call.exchange(-1); call >= 0)
