@@ -51,6 +51,10 @@ Refusal needs_models() {
             "switch the models on with --model, TALLIS_MODEL=1 or the set's model option"};
 }
 
+Refusal has_no_modes(const char* fix) {
+    return {Status::unavailable, "it is not split by mode", fix};
+}
+
 Method choose_method(std::span<const Request> requests, Method asked) {
     if (asked != Method::automatic) return asked;
     for (const Request& request : requests) {

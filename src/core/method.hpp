@@ -27,6 +27,8 @@ Method method_from_environment();
 
 // For a modelled event, unless Target::models().
 Refusal needs_models();
+// For an event that cannot tell user from kernel mode, when it is asked to.
+Refusal has_no_modes(const char* fix = "drop the modifier or the domain");
 
 // Never automatic. That means the PMU, unless some event needs translation.
 Method choose_method(std::span<const Request> requests, Method asked);

@@ -1,5 +1,6 @@
 #include "sources/appio/appio_source.hpp"
 
+#include "core/method.hpp"
 #include "sources/appio/appio_session.hpp"
 #include "sources/appio/events.hpp"
 #include "sources/appio/hooking.hpp"
@@ -16,9 +17,7 @@ std::vector<std::string> AppioSource::discover() const {
 
 std::optional<core::Refusal> AppioSource::check(const core::NativeEvent& event,
                                                 const core::Target& target) const {
-    if (event.modes != core::Modes::unspecified)
-        return core::Refusal{Status::unavailable, "it is not split by mode",
-                             "drop the modifier or the domain"};
+    if (event.modes != core::Modes::unspecified) return core::has_no_modes();
     return target.command ? appio::check_auditor() : appio::check_libc();
 }
 

@@ -1,5 +1,6 @@
 #include "sources/sde/sde_source.hpp"
 
+#include "core/method.hpp"
 #include "sources/sde/sde_session.hpp"
 
 namespace tallis::sources {
@@ -62,9 +63,7 @@ std::optional<core::Refusal> SdeSource::check(const core::NativeEvent& event,
                              "nothing in the program has exported an event yet",
                              "ask for one by its name, as in sde:::library::event"};
     }
-    if (event.modes != core::Modes::unspecified)
-        return core::Refusal{Status::unavailable, "it is not split by mode",
-                             "drop the modifier or the domain"};
+    if (event.modes != core::Modes::unspecified) return core::has_no_modes();
     return std::nullopt;
 }
 

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "core/method.hpp"
 #include "sources/system/system_session.hpp"
 
 namespace tallis::sources {
@@ -80,9 +81,7 @@ std::optional<core::Refusal> SystemSource::check(const core::NativeEvent& event,
         return core::Refusal{Status::unavailable, std::string{component_.absence.cause},
                              std::string{component_.absence.fix}};
     }
-    if (event.modes != core::Modes::unspecified)
-        return core::Refusal{Status::unavailable, "it is not split by mode",
-                             "drop the modifier or the domain"};
+    if (event.modes != core::Modes::unspecified) return core::has_no_modes();
     if (std::optional<core::Refusal> refusal = check_target(target)) return refusal;
 
     system::Raw value;

@@ -193,9 +193,7 @@ UsageSource::UsageSource()
 
 std::optional<core::Refusal> UsageSource::check(const core::NativeEvent& event,
                                                 const core::Target& target) const {
-    if (event.modes != core::Modes::unspecified)
-        return core::Refusal{Status::unavailable, "it is not split by mode",
-                             "drop the modifier or the domain"};
+    if (event.modes != core::Modes::unspecified) return core::has_no_modes();
     if (event.code.kind == duration) return std::nullopt;
     if (event.code.kind == reference_cycles && !target.models()) return core::needs_models();
     if (event.code.kind == reference_cycles && reference_megahertz() == 0)
@@ -203,7 +201,7 @@ std::optional<core::Refusal> UsageSource::check(const core::NativeEvent& event,
                              "count task-clock"};
     const bool is_fault = event.code.kind >= faults && event.code.kind <= major_faults;
     if (is_fault && target.domain == core::Modes::kernel)
-        return core::Refusal{Status::unavailable, "it is not split by mode", "count both modes"};
+        return core::has_no_modes("count both modes");
     if (!target.attachment.empty()) {
         if (event.code.kind == context_switches && target.attachment.cpus.empty())
             return AttachedSwitches::check(target);
