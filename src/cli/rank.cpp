@@ -32,7 +32,8 @@ std::optional<ResultFile> OwnRank::result_file(const StatOptions& options) const
     return std::nullopt;
 }
 
-std::string OwnRank::where_to_look(const std::optional<std::string>& pattern) const {
+std::optional<std::string> OwnRank::where_to_look(const std::optional<std::string>& pattern) const {
+    if (!place_ || !speaks_for_job()) return std::nullopt;
     return fmt::format("each of {} ranks writes a file; `{}` merges them",
                        place_->size != 0 ? std::to_string(place_->size) : "the",
                        report_command(pattern));

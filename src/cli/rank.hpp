@@ -24,8 +24,9 @@ public:
     [[nodiscard]] std::string own_name(const std::string& job_name) const;
     // That of --save. A rank that is told of no file has the default one, for `tallis report`.
     [[nodiscard]] std::optional<ResultFile> result_file(const StatOptions& options) const;
-    // Only among others.
-    [[nodiscard]] std::string where_to_look(const std::optional<std::string>& pattern) const;
+    // What to say once the ranks' files of that name are saved, if this is the rank to say it.
+    [[nodiscard]] std::optional<std::string> where_to_look(
+        const std::optional<std::string>& pattern) const;
 
 private:
     std::optional<report::Rank> place_ = report::rank_among_others();

@@ -242,7 +242,7 @@ private:
         for (const std::string& note : notes_on(recording_)) notify(note);
         if (!options_.regions && marks_regions(recording_))
             notify("the command marks regions; --regions counts them too");
-        if (rank_.is_among_others()) return notify(rank_.where_to_look(options_.output));
+        if (const auto hint = rank_.where_to_look(options_.output)) return notify(*hint);
         if (recording_.events.empty()) return notify("see `" + report_command(file_.path()) + '`');
         const report::Event& event = recording_.events[column_of(recording_.events, std::nullopt)];
         notify(fmt::format(

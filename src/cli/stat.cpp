@@ -73,8 +73,8 @@ public:
         if (job_ && !job_->has_first_events()) metrics_.clear();
         if (!saved_ || rank_.prints_counts(options_)) publish(summary);
         if (saved_) saved_->save(recording);
-        if (saved_ && rank_.is_among_others() && rank_.speaks_for_job())
-            notify(options_, rank_.where_to_look(options_.save));
+        if (const auto hint = rank_.where_to_look(options_.save); saved_ && hint)
+            notify(options_, *hint);
         return wait_status;
     }
 

@@ -48,8 +48,8 @@ int run_regions(const StatOptions& options) {
             write_text(
                 file ? file.number() : STDERR_FILENO,
                 '\n' + report::table_view(recording, {.per_thread = options.run.per_thread}));
-        if (saved && rank.is_among_others() && rank.speaks_for_job())
-            write_text(STDERR_FILENO, "tallis: " + rank.where_to_look(options.save) + '\n');
+        if (const auto hint = rank.where_to_look(options.save); saved && hint)
+            write_text(STDERR_FILENO, "tallis: " + *hint + '\n');
     }
     return end_like(wait_status);
 }
