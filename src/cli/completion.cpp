@@ -45,30 +45,6 @@ private:
     std::string text_ = "words\n";
 };
 
-std::vector<std::string_view> words_between(std::string_view text, std::string_view separators) {
-    std::vector<std::string_view> words;
-    for (std::size_t at = 0; at < text.size();) {
-        const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
-        if (end != at) words.push_back(text.substr(at, end - at));
-        at = end + 1;
-    }
-    return words;
-}
-
-// Those of a value such as a|b, or of a help that is only a list, such as "Of a, b and c".
-std::vector<std::string_view> choices_of(const Parameter& parameter) {
-    if (parameter.value.find('|') != std::string::npos) return words_between(parameter.value, "|");
-    std::string_view list = parameter.about;
-    if (list.starts_with("Of ")) list.remove_prefix(3);
-    std::vector<std::string_view> words = words_between(list, ", ");
-    const auto commas = static_cast<std::size_t>(std::ranges::count(list, ','));
-    if (commas == 0 || words.size() != commas + 3) return {};
-    const std::string_view joint = words[commas + 1];
-    if (joint != "or" && joint != "and") return {};
-    std::erase(words, joint);
-    return words;
-}
-
 void offer_events(Offers& offers, bool with_models) {
     core::SetOptions set{.target{.command = core::CommandOptions{}}};
     if (with_models) set.target.model = true;
@@ -90,7 +66,7 @@ std::string complete_value(const Parameter& parameter, Offers offers, bool with_
         for (const report::MetricGroup& group : report::metric_groups())
             offers.add(group.names.front(), group.about);
     }
-    for (const std::string_view choice : choices_of(parameter)) offers.add(choice);
+    for (const std::string_view choice : parameter.choices) offers.add(choice);
     return offers.text();
 }
 

@@ -24,15 +24,16 @@ void require(bool condition, std::string cause, const char* fix = ctl_usage) {
     if (!condition) core::Refusal{Status::invalid, std::move(cause), fix}.raise();
 }
 
+constexpr std::array<std::pair<std::string_view, Action>, 6> actions{{
+    {"set", Action::set},
+    {"start", Action::start},
+    {"stop", Action::stop},
+    {"read", Action::read},
+    {"reset", Action::reset},
+    {"destroy", Action::destroy},
+}};
+
 Action action_named(const std::string& word) {
-    constexpr std::array<std::pair<std::string_view, Action>, 6> actions{{
-        {"set", Action::set},
-        {"start", Action::start},
-        {"stop", Action::stop},
-        {"read", Action::read},
-        {"reset", Action::reset},
-        {"destroy", Action::destroy},
-    }};
     const auto* found = std::ranges::find_if(
         actions, [&](const auto& action) { return core::same_name(action.first, word); });
     require(found != actions.end(),
@@ -84,6 +85,12 @@ void print_counts(const std::string& job, const control::Reply& reply, const Ctl
 }
 
 }  // namespace
+
+Choices ctl_actions() {
+    Choices names;
+    for (const auto& [name, action] : actions) names.push_back(name);
+    return names;
+}
 
 int run_ctl(const CtlOptions& options) {
     if (options.job == "list") {

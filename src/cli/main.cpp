@@ -1,9 +1,12 @@
 // The command line. It is the only file that includes CLI11, which is slow to compile.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 #include <CLI/CLI.hpp>
 
 #include <charconv>
 #include <cstdio>
+#include <map>
 #include <span>
 
 #include "cli/command.hpp"
@@ -19,12 +22,33 @@ namespace {
 constexpr const char* command_footer =
     "After the options, or after --, come the command and its arguments.";
 
+// CLI11 could keep these only by checking them too, and each subcommand words its own refusal.
+Choices& choices_of(const CLI::Option* option) {
+    static std::map<const CLI::Option*, Choices> all;
+    return all[option];
+}
+
+// Its help shows them in place of the value, as a|b|c.
+void show_choices(CLI::Option* option, const Choices& choices) {
+    choices_of(option) = choices;
+    option->type_name(fmt::to_string(fmt::join(choices, "|")));
+}
+
+// For too many to show so: its help goes on with "a, b or c".
+void list_choices(CLI::Option* option, const Choices& choices, std::string_view joint) {
+    choices_of(option) = choices;
+    option->description(fmt::format("{}{} {} {}", option->get_description(),
+                                    fmt::join(choices.begin(), choices.end() - 1, ", "), joint,
+                                    choices.back()));
+}
+
 void add_method_option(CLI::App& app, std::optional<Method>& method) {
-    app.add_option_function<std::string>(
-           "--method",
-           [&method](const std::string& text) { method = core::parse_method(text, "--method"); },
-           "How to count CPU events (default: TALLIS_METHOD, else auto)")
-        ->type_name("auto|hardware|exact");
+    CLI::Option* option = app.add_option_function<std::string>(
+        "--method",
+        [&method](const std::string& text) { method = core::parse_method(text, "--method"); },
+        "How to count CPU events (default: TALLIS_METHOD, else auto)");
+    show_choices(option,
+                 {name_of(Method::automatic), name_of(Method::hardware), name_of(Method::exact)});
 }
 
 void add_event_option(CLI::App& app, std::string& events, const std::string& help) {
@@ -110,8 +134,7 @@ CLI::App* add_ctl(CLI::App& app, CtlOptions& options) {
     ctl.add_option("job", options.job, "A name given to `tallis stat --name`, USER/NAME, or `list`")
         ->required()
         ->type_name("");
-    ctl.add_option("action", options.action, "set, start, stop, read, reset or destroy")
-        ->type_name("");
+    list_choices(ctl.add_option("action", options.action)->type_name(""), ctl_actions(), "or");
     add_event_option(ctl, options.events, "For set: the events, separated by commas");
     ctl.add_flag("--model", options.model, "For set: allow modelled events")->needs("--event");
     add_number_option(ctl, "--wait", options.wait_ms, 0U, 2'000'000'000U,
@@ -202,17 +225,15 @@ CLI::App* add_record(CLI::App& app, RecordOptions& options) {
 CLI::App* add_report(CLI::App& app, ReportOptions& options) {
     CLI::App& report = *app.add_subcommand("report", "Show a result file, or convert it");
     const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
-        report.add_option(names, value, help)->type_name(type);
+        return report.add_option(names, value, help)->type_name(type);
     };
     add("file", options.files, "FILE",
         "A result file (default: tallis.json); or a job's files, folder or common name");
     add("--job", options.job, "JOB", "Among the files of several jobs, this one");
-    add("-f,--format", options.format, "FORMAT",
-        "table, source, html, callgrind, folded, perfetto, csv, bencher or json");
+    list_choices(add("-f,--format", options.format, "FORMAT", ""), report_formats(), "or");
     add("-o,--output", options.output, "FILE", "Write there; .html and .csv choose the format");
     add("-e,--event", options.view.event, "EVENT", "The event to show or sort by");
-    add("--by", options.parts, "PARTS",
-        "Of totals, regions, functions, lines, inlined, calls, timeline, outliers and ranks");
+    list_choices(add("--by", options.parts, "PARTS", "Of "), report_parts(), "and");
     add("--match", options.view.match, "TEXT", "Only functions and regions whose names hold this");
     add_number_option<std::size_t>(report, "-n,--top", options.view.top, 1, INT32_MAX,
                                    "Rows in a table (default: 20)");
@@ -235,8 +256,8 @@ CLI::App* add_compare(CLI::App& app, CompareOptions& options) {
             "Exit with 1 beyond this growth, as in instructions=1%; may be repeated")
         ->trigger_on_parse()
         ->type_name("EVENT[@NAME]=N[%]");
-    compare.add_option("-f,--format", options.format, "The default is a table")
-        ->type_name("table|markdown");
+    show_choices(compare.add_option("-f,--format", options.format, "The default is a table"),
+                 comparison_formats());
     add_number_option<std::size_t>(compare, "-n,--top", options.top, 1, INT32_MAX,
                                    "Regions and functions to list (default: 10)");
     compare.add_flag("--highest-rank", options.highest_rank,
@@ -283,8 +304,9 @@ CLI::App* add_pmc(CLI::App& app, PmcOptions& options) {
             add_number_option(*action, "-C,--cpu", options.cpu, 0, 65535, "The CPU to look at");
         } else {
             action->add_option("text", options.argument, word)->required()->type_name("");
-            action->add_option("--layout", options.layout, "The vendor (default: this machine's)")
-                ->type_name("intel|amd|arm");
+            show_choices(action->add_option("--layout", options.layout,
+                                            "The vendor (default: this machine's)"),
+                         {"intel", "amd", "arm"});
         }
         return action;
     };
@@ -313,6 +335,7 @@ Usage usage_of(const CLI::App& app) {
                 .runs_command = app.get_footer() == command_footer};
     for (const CLI::Option* option : app.get_options()) {
         Parameter parameter{.value = option->get_type_name(),
+                            .choices = choices_of(option),
                             .about = option->get_description(),
                             .is_required = option->get_required(),
                             .takes_many = option->get_items_expected_max() > 1,

@@ -36,6 +36,10 @@ struct CompareOptions {
     bool highest_rank = false;
 };
 
+Choices report_formats();
+Choices report_parts();
+Choices comparison_formats();
+
 int run_record(RecordOptions options);
 // tallis stat --regions
 int run_regions(const StatOptions& options);

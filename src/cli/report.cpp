@@ -55,18 +55,23 @@ constexpr auto parts = std::to_array<Choice<Part>>({
 
 constexpr auto styles = std::to_array<Choice<bool>>({{"table", false}, {"markdown", true}});
 
+template <typename Value, std::size_t Size>
+Choices names_in(const std::array<Choice<Value>, Size>& choices) {
+    Choices names;
+    for (const Choice<Value>& choice : choices) names.push_back(choice.name);
+    return names;
+}
+
 // A plural may be given in the singular.
 template <typename Value, std::size_t Size>
 Value choose(const std::array<Choice<Value>, Size>& choices, std::string_view word,
              const char* option) {
-    std::vector<std::string_view> names;
     for (const auto& [name, value] : choices) {
         if (core::same_name(name, word) || core::same_name(name, std::string{word} + 's'))
             return value;
-        names.push_back(name);
     }
     core::Refusal{Status::invalid, fmt::format("{} is {}", option, core::quote(word)),
-                  fmt::format("choose from {}", fmt::join(names, ", "))}
+                  fmt::format("choose from {}", fmt::join(names_in(choices), ", "))}
         .raise();
 }
 
@@ -126,6 +131,18 @@ void require_two_runs(const report::OpenedResults& base, const report::OpenedRes
 }
 
 }  // namespace
+
+Choices report_formats() {
+    return names_in(views);
+}
+
+Choices report_parts() {
+    return names_in(parts);
+}
+
+Choices comparison_formats() {
+    return names_in(styles);
+}
 
 int run_report(const ReportOptions& options) {
     const View view = choose(views, format_of(options), "--format");

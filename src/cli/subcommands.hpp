@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/source.hpp"
@@ -20,6 +21,10 @@ inline constexpr int command_not_found = 127;
 inline constexpr const char* default_result = "tallis.json";
 inline constexpr const char* stable_notice =
     "under --stable, random bytes repeat: any key made in this run is predictable";
+
+// The words that an option or an operand takes.
+using Choices = std::vector<std::string_view>;
+Choices ctl_actions();
 
 struct StatOptions {
     std::vector<std::string> command;

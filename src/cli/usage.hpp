@@ -9,8 +9,9 @@
 namespace tallis::cli {
 
 struct Parameter {
-    std::vector<std::string> names;  // the short one first
-    std::string value;               // such as FILE or a|b; empty for a flag
+    std::vector<std::string> names;         // the short one first
+    std::string value;                      // such as FILE or a|b; empty for a flag
+    std::vector<std::string_view> choices;  // of that value, if it is one of a few words
     std::string about;
     bool is_required = false;
     bool takes_many = false;

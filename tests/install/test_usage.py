@@ -63,6 +63,7 @@ def test_every_program_has_a_page_that_formats_cleanly():
     (["report", "--by", "lines,re"], ["lines,regions"]),
     (["report", "job.0.json", ""], "files"),
     (["compare", "base.json", ""], "files"),
+    (["compare", "-f", ""], ["table", "markdown"]),
     (["ctl", "job", "st"], ["start", "stop"]),
     (["pmc", "decode", "--layout", "a"], ["amd", "arm"]),
     (["nonsense", ""], []),
