@@ -17,7 +17,9 @@ void call_handler(translator::Event /*event*/, ucontext_t* context, void* callba
 
 RegionSession::RegionSession(std::span<const core::NativeEvent> events, Scope scope,
                              const models::Geometry& geometry)
-    : selection_{events}, measurement_{selection_.mask(), translated(scope), geometry} {}
+    : is_wide_{scope != Scope::thread},
+      selection_{events},
+      measurement_{selection_.mask(), translated(scope), geometry} {}
 
 void RegionSession::start() {
     started_in_ = core::fork_generation();
@@ -32,7 +34,15 @@ void RegionSession::read(std::span<core::Sample> totals) noexcept {
 
 bool RegionSession::read_fast(std::int64_t* values, const std::uint64_t* biases) noexcept {
     return started_in_ == core::fork_generation() &&
-           measurement_.read_fast(selection_.events(), values, biases);
+           (is_wide_ ? read_group(values, biases)
+                     : measurement_.read_fast(selection_.events(), values, biases));
+}
+
+bool RegionSession::read_group(std::int64_t* values, const std::uint64_t* biases) noexcept {
+    if (measurement_.read(counts_) != translator::Problem::none) return false;
+    for (std::size_t event = 0; event < selection_.size(); ++event)
+        values[event] = static_cast<std::int64_t>(counts_[selection_[event]] + biases[event]);
+    return true;
 }
 
 void RegionSession::call_every(std::size_t event, std::uint64_t period,

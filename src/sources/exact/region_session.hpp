@@ -26,7 +26,9 @@ public:
 
 private:
     bool read_fast(std::int64_t* values, const std::uint64_t* biases) noexcept override;
+    [[gnu::noinline]] bool read_group(std::int64_t* values, const std::uint64_t* biases) noexcept;
 
+    bool is_wide_;
     Selection selection_;
     translator::Measurement measurement_;
     translator::Counts counts_;  // kept here, since clearing it would cost as much as the read
