@@ -31,9 +31,9 @@ Job::Job(const JobOptions& options) : problem_{check_machine()} {
         } else if (options.profile != ProfileKind::none) {
             store_ = ProfileStore::create(options.events, options.profile);
             if (store_ == nullptr) problem_ = Problem::no_shared_memory;
-            if (store_ != nullptr) ledger_->profile_store = store_->identifier();
+            if (store_ != nullptr) ledger_->terms().profile_store = store_->identifier();
         } else {
-            snapshots_ = create_snapshot_store(ledger_->snapshots);
+            snapshots_ = create_snapshot_store(ledger_->terms().snapshots);
         }
     }
 }

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <new>
 
+#include "translator/platform/mapping.hpp"
 #include "translator/platform/memory_map.hpp"
 #include "translator/platform/shared_memory.hpp"
 #include "translator/platform/text.hpp"
@@ -17,10 +18,6 @@ constexpr long answer_milliseconds = 2000;
 
 std::uint32_t capacity_for(const JobOptions& options) {
     return options.per_thread ? 1U << 20U : 1U << 18U;
-}
-
-std::size_t size_for(const JobOptions& options) {
-    return sizeof(Ledger) + capacity_for(options) * sizeof(Record);
 }
 
 // A process number alone proves nothing: it may have been reused, or be of another namespace.
@@ -67,64 +64,79 @@ bool bring_up_to_date(const Record& record, int identifier) {
 
 }  // namespace
 
-Ledger::Ledger(int identifier, const JobOptions& options, const Settings& settings)
-    : identifier_{identifier}, options_{options}, settings_{settings} {
-    add_events(options.events);
+std::size_t Ledger::size_for(const JobOptions& options) {
+    return sizeof(Shared) + capacity_for(options) * sizeof(Record);
+}
+
+Ledger* Ledger::view(const Terms& terms, void* shared) {
+    if (shared == nullptr) return nullptr;
+    Mapping own{sizeof(Ledger)};
+    if (!own.is_mapped()) {
+        detach_shared(shared);
+        return nullptr;
+    }
+    return new (pointer_to(own.release().begin)) Ledger{terms, *static_cast<Shared*>(shared)};
 }
 
 void Ledger::add_events(EventMask events) {
-    events_[0] |= events.words()[0];
-    events_[1] |= events.words()[1];
+    shared_.events[0] |= events.words()[0];
+    shared_.events[1] |= events.words()[1];
 }
 
 Ledger* Ledger::create(const JobOptions& options, const Settings& settings) {
     const auto [identifier, memory] = create_shared(size_for(options));
-    return memory == nullptr ? nullptr : new (memory) Ledger{identifier, options, settings};
+    Ledger* ledger =
+        view({.options = options, .settings = settings, .identifier = identifier}, memory);
+    if (ledger == nullptr) return nullptr;
+    new (memory) Shared{.geometry = options.geometry};
+    ledger->add_events(options.events);
+    return ledger;
 }
 
-Ledger* Ledger::attach(int identifier) {
-    return static_cast<Ledger*>(attach_shared(identifier));
+Ledger* Ledger::attach(const Terms& terms) {
+    return view(terms, attach_shared(terms.identifier));
 }
 
 void Ledger::detach() {
-    detach_shared(this);
+    detach_shared(&shared_);
+    kernel(SYS_munmap, this, sizeof *this);
 }
 
 bool Ledger::is_reachable() const {
-    return size_of_shared(identifier_) == size_for(options_);
+    return size_of_shared(terms_.identifier) == size_for(options());
 }
 
 void Ledger::hand_to(unsigned user) const {
-    hand_shared_to(identifier_, user);
-    if (options_.profile != ProfileKind::none) hand_shared_to(profile_store, user);
+    hand_shared_to(terms_.identifier, user);
+    if (options().profile != ProfileKind::none) hand_shared_to(terms_.profile_store, user);
 }
 
 std::span<Record> Ledger::records() {
-    return {pointer_to<Record>(address_of(this + 1)),
-            std::min(used_.load(), capacity_for(options_))};
+    return {pointer_to<Record>(address_of(&shared_ + 1)),
+            std::min(shared_.used.load(), capacity_for(options()))};
 }
 
 void Ledger::close_orphaned_groups() {
-    for (unsigned group = 0; group < owners_.size(); ++group) {
-        int owner = owners_[group];
-        if (owner != 0 && !is_attached(owner, owner, identifier_) &&
-            owners_[group].compare_exchange_strong(owner, 0)) {
+    for (unsigned group = 0; group < shared_.owners.size(); ++group) {
+        int owner = shared_.owners[group];
+        if (owner != 0 && !is_attached(owner, owner, terms_.identifier) &&
+            shared_.owners[group].compare_exchange_strong(owner, 0)) {
             close_group(group);
         }
     }
 }
 
 std::optional<unsigned> Ledger::open_group(EventMask events) {
-    if (open_ == ~GroupSet{0}) close_orphaned_groups();
+    if (shared_.open == ~GroupSet{0}) close_orphaned_groups();
     add_events(events);
-    GroupSet open = open_;
+    GroupSet open = shared_.open;
     unsigned group = 0;
     do {
         group = static_cast<unsigned>(std::countr_one(open));
         if (group == 64) return std::nullopt;
-        for (Record& record : records()) record.groups &= ~(GroupSet{1} << group) | open_;
-    } while (!open_.compare_exchange_strong(open, open | GroupSet{1} << group));
-    owners_[group] = own_process_id();
+        for (Record& record : records()) record.groups &= ~(GroupSet{1} << group) | shared_.open;
+    } while (!shared_.open.compare_exchange_strong(open, open | GroupSet{1} << group));
+    shared_.owners[group] = own_process_id();
     return group;
 }
 
@@ -151,13 +163,14 @@ Problem Ledger::review(unsigned group) {
 }
 
 Record& Ledger::claim(GroupSet groups) {
-    if (!options_.per_thread) {
+    if (!options().per_thread) {
         const GroupSet open = open_groups();
         // A look at a few keeps the share of finished ones small, however many there are.
         const std::span all = records();
-        const std::size_t looks = all.size() == capacity_for(options_) ? all.size() : 64;
+        const std::size_t looks = all.size() == capacity_for(options()) ? all.size() : 64;
         for (std::size_t look = 0; look < std::min(looks, all.size()); ++look) {
-            Record& record = all[(all.size() <= looks ? look : next_to_reuse_++) % all.size()];
+            Record& record =
+                all[(all.size() <= looks ? look : shared_.next_to_reuse++) % all.size()];
             auto expected = Record::State::finished;
             if (record.state == expected && (record.groups & open) == (groups & open) &&
                 record.state.compare_exchange_strong(expected, Record::State::claimed)) {
@@ -165,11 +178,11 @@ Record& Ledger::claim(GroupSet groups) {
             }
         }
     }
-    const std::uint32_t index = used_++;
+    const std::uint32_t index = shared_.used++;
     const std::span all = records();
     Record& record = all[std::min<std::size_t>(index, all.size() - 1)];
     if (index >= all.size()) {
-        --used_;
+        --shared_.used;
         record.problem = Problem::too_many_threads;
         ++record.problem_count;
     }
@@ -180,8 +193,8 @@ Record& Ledger::claim(GroupSet groups) {
 Problem Ledger::refresh(const Record& record) const {
     wait_for_launcher(record);
     if (record.state == Record::State::executing) return record.exec_problem;
-    if (bring_up_to_date(record, identifier_)) return Problem::none;
-    return is_alive(record, identifier_) ? Problem::still_running : Problem::killed;
+    if (bring_up_to_date(record, terms_.identifier)) return Problem::none;
+    return is_alive(record, terms_.identifier) ? Problem::still_running : Problem::killed;
 }
 
 Ledger::Sum Ledger::sum(unsigned group, EventMask events) {

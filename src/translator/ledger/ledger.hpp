@@ -44,9 +44,19 @@ struct alignas(64) Record {
     [[nodiscard]] bool is_in(unsigned group) const { return (groups >> group & 1U) != 0; }
 };
 
-// Needs no lock, since any process that holds one could be killed.
+// One process's view. Needs no lock, since any process that holds one could be killed.
 class Ledger {
 public:
+    // What steers a process. Each has its own copy, which it hands over at an exec, because every
+    // user that the job changes to can write the shared part.
+    struct Terms {
+        JobOptions options;
+        Settings settings;
+        int identifier = -1;
+        int profile_store = -1;  // its identifier, with JobOptions::profile
+        SnapshotStoreName snapshots;
+    };
+
     struct Sum {
         Counts counts;
         std::uint32_t problem_count = 0;
@@ -55,17 +65,18 @@ public:
     };
 
     static Ledger* create(const JobOptions& options, const Settings& settings);
-    static Ledger* attach(int identifier);
+    static Ledger* attach(const Terms& terms);
     void detach();
 
-    [[nodiscard]] int identifier() const { return identifier_; }
-    [[nodiscard]] const JobOptions& options() const { return options_; }
-    [[nodiscard]] const Settings& settings() const { return settings_; }
+    Terms& terms() { return terms_; }
+    [[nodiscard]] const JobOptions& options() const { return terms_.options; }
     [[nodiscard]] EventMask events() const {
-        return EventMask::from_words({events_[0], events_[1]}) & (exact_events | modelled_events);
+        return EventMask::from_words({shared_.events[0], shared_.events[1]}) &
+               (exact_events | modelled_events);
     }
 
-    void set_geometry(const models::Geometry& geometry) { options_.geometry = geometry; }
+    [[nodiscard]] models::Geometry geometry() const { return shared_.geometry; }
+    void set_geometry(const models::Geometry& geometry) { shared_.geometry = geometry; }
     void add_events(EventMask events);
 
     // Whether the caller could attach again after an exec.
@@ -74,10 +85,12 @@ public:
 
     std::optional<unsigned> open_group(EventMask events);
     void close_group(unsigned group) {
-        owners_[group] = 0;
-        open_ &= ~(GroupSet{1} << group);
+        shared_.owners[group] = 0;
+        shared_.open &= ~(GroupSet{1} << group);
     }
-    [[nodiscard]] GroupSet open_groups() const { return open_.load(std::memory_order_acquire); }
+    [[nodiscard]] GroupSet open_groups() const {
+        return shared_.open.load(std::memory_order_acquire);
+    }
     // Any that has not finished.
     [[nodiscard]] bool has_members(unsigned group);
     // Before a further period: drops those that have died unheard. Returns a problem of one that
@@ -92,22 +105,25 @@ public:
     [[nodiscard]] Problem refresh(const Record& record) const;
     Sum sum(unsigned group, EventMask events);
 
-    int profile_store = 0;  // its identifier, with JobOptions::profile
-    SnapshotStoreName snapshots;
-
 private:
-    Ledger(int identifier, const JobOptions& options, const Settings& settings);
+    // The records follow it.
+    struct Shared {
+        models::Geometry geometry;
+        std::array<std::atomic<std::uint64_t>, 2> events{};
+        std::atomic<GroupSet> open = 0;
+        std::array<std::atomic<int>, 64> owners{};  // the process that opened each group
+        alignas(Record) std::atomic<std::uint32_t> used = 0;
+        std::atomic<std::uint32_t> next_to_reuse = 0;
+    };
 
+    Ledger(const Terms& terms, Shared& shared) : terms_{terms}, shared_{shared} {}
+
+    static std::size_t size_for(const JobOptions& options);
+    static Ledger* view(const Terms& terms, void* shared);
     void close_orphaned_groups();
 
-    int identifier_;
-    JobOptions options_;
-    Settings settings_;
-    std::array<std::atomic<std::uint64_t>, 2> events_{};
-    std::atomic<GroupSet> open_ = 0;
-    std::array<std::atomic<int>, 64> owners_{};  // the process that opened each group
-    alignas(Record) std::atomic<std::uint32_t> used_ = 0;
-    std::atomic<std::uint32_t> next_to_reuse_ = 0;
+    Terms terms_;
+    Shared& shared_;
 };
 
 }  // namespace tallis::translator

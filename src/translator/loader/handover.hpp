@@ -3,13 +3,39 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <string_view>
+
+#include "translator/ledger/ledger.hpp"
+#include "translator/platform/text.hpp"
 
 namespace tallis::translator {
 
-// Its value is "LEDGER,RECORD,DESCRIPTOR,NAME": the descriptor is of the ELF file, and the name is
+// Its value is "TERMS,RECORD,DESCRIPTOR,NAME": the descriptor is of the ELF file, and the name is
 // the one that the exec was given.
 inline constexpr std::string_view handover_variable = "TALLIS_LAUNCH=";
+
+// Two letters a byte, whatever its value, so that the program's stack does not move.
+using TermsBytes = std::array<std::uint8_t, sizeof(Ledger::Terms)>;
+using TermsText = Text<2 * sizeof(Ledger::Terms) + 1>;
+
+inline TermsText spell_terms(const Ledger::Terms& terms) {
+    TermsText text;
+    for (const std::uint8_t byte : std::bit_cast<TermsBytes>(terms)) {
+        const std::array letters{static_cast<char>('a' + byte / 16),
+                                 static_cast<char>('a' + byte % 16)};
+        text.append({letters.data(), letters.size()});
+    }
+    return text;
+}
+
+inline std::optional<Ledger::Terms> parse_terms(std::string_view text) {
+    TermsBytes bytes{};
+    if (text.size() != 2 * bytes.size()) return std::nullopt;
+    for (std::size_t at = 0; at < bytes.size(); ++at)
+        bytes[at] = static_cast<std::uint8_t>((text[2 * at] - 'a') * 16 + text[2 * at + 1] - 'a');
+    return std::bit_cast<Ledger::Terms>(bytes);
+}
 
 // A thread has one restartable-sequences area, and it must be the program's.
 inline constexpr const char* launcher_tunables = "GLIBC_TUNABLES=glibc.pthread.rseq=0";

@@ -190,7 +190,7 @@ long Launch::prepare(Ledger& ledger, const Record& record, const Path& launcher)
     if (is_followed() && !can_execute(launcher.c_str())) problem_ = Problem::no_launcher;
     if (is_followed()) {
         handover_ = decltype(handover_){handover_variable,
-                                        padded(ledger.identifier()).view(),
+                                        spell_terms(ledger.terms()).view(),
                                         ",",
                                         padded(&record - ledger.records().data()).view(),
                                         ",",

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "translator/ledger/ledger.hpp"
+#include "translator/loader/handover.hpp"
 #include "translator/loader/script_line.hpp"
 #include "translator/platform/mapping.hpp"
 #include "translator/platform/text.hpp"
@@ -58,7 +59,7 @@ private:
     std::optional<File> program_;
     std::array<Script, 4> scripts_;
     std::size_t script_count_ = 0;
-    Text<4200> handover_;
+    Text<4200 + sizeof(TermsText)> handover_;
     SystemCall call_;
 };
 

@@ -31,7 +31,8 @@ Handover take_handover(InitialStack& stack) {
         die("tallis-run is started by `tallis stat`, and does nothing alone");
     }
     text.remove_prefix(handover_variable.size());
-    Handover handover{Ledger::attach(parse_number<int>(take_field(text, ',')))};
+    const std::optional terms = parse_terms(take_field(text, ','));
+    Handover handover{terms ? Ledger::attach(*terms) : nullptr};
     const auto index = parse_number<std::size_t>(take_field(text, ','));
     if (handover.ledger != nullptr && index < handover.ledger->records().size()) {
         handover.record = &handover.ledger->records()[index];
@@ -55,11 +56,11 @@ Handover take_handover(InitialStack& stack) {
 
 Problem create_process(const Handover& handover) {
     if (handover.record == nullptr) return Problem::exec_not_followed;  // its reader has gone
-    const Settings settings = handover.ledger->settings();
+    const Settings settings = handover.ledger->terms().settings;
     if (!processor().supported || !settings.is_valid()) return Problem::bad_setting;
     ProfileStore* store = nullptr;
     if (handover.ledger->options().profile != ProfileKind::none) {
-        store = ProfileStore::attach(handover.ledger->profile_store);
+        store = ProfileStore::attach(handover.ledger->terms().profile_store);
         if (store == nullptr) return Problem::no_shared_memory;
     }
     // Keeps our tables out of the way of a program that has a fixed address.
@@ -189,7 +190,8 @@ void start(Thread& thread) {
     Record& record = *handover.record;
     const JobOptions options = handover.ledger->options();
     process().set_ledger(handover.ledger);
-    if (options.geometry.is_valid()) process().geometry = options.geometry;
+    if (const models::Geometry geometry = handover.ledger->geometry(); geometry.is_valid())
+        process().geometry = geometry;
     process().launcher = Path{pointer_to<char>(Address{stack.get(AT_EXECFN)})};
     if (options.stable) process().stable.emplace(options.cpu_level, record.random_state);
     host_io_hooks(stack);
@@ -199,7 +201,7 @@ void start(Thread& thread) {
     kernel(SYS_prctl, PR_SET_NAME, record.name.data());
 
     const EventMask events = handover.ledger->events();
-    process().reuse().look_up(handover.ledger->snapshots, file, events);
+    process().reuse().look_up(handover.ledger->terms().snapshots, file, events);
     process().count_also(events, {});
     if (!process().reuse().load()) process().flush();
     process().actions().adopt();

@@ -12,7 +12,8 @@ namespace {
 
 bool is_shared_with_job(const MappedArea& area) {
     const Profiler* profiler = process().profiler();
-    return area.range.contains(address_of(process().ledger())) ||
+    Ledger* ledger = process().ledger();
+    return (ledger != nullptr && area.range.contains(address_of(ledger->records().data()))) ||
            (profiler != nullptr && area.range.contains(address_of(&profiler->store())));
 }
 
