@@ -1,12 +1,14 @@
 """A job's later runs of a program reuse the translations of earlier ones, and nothing shows it."""
 
+import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
-from machine import BUILT, CPU_FLAGS, WITNESS
-from runner import as_command, assemble, cases_of, check_passed, native, slow
+from machine import BUILD, BUILT, CPU_FLAGS, WITNESS
+from runner import as_command, assemble, cases_of, check_passed, installed, native, slow
 
 # The first run is only noted, and the second leaves its translations.
 RUNS_TO_PREPARE = 2
@@ -89,6 +91,50 @@ def test_mappings_that_branch_to_each_other(tmp_path):
              '.section .far, "ax"\n2: sqrtsd xmm0, xmm0\njmp 1b\n', tmp_path / "two",
              "--section-start=.far=0x800000")
     assert job(*["./two"] * 4, *["./two directly"] * 4, "./two").counts[WITNESS] == 2 * 9
+
+
+@pytest.mark.parametrize("call", ["creat", "openat2"])
+def test_code_patched_before_it_first_runs(reused, call):
+    run = job(*prepared(f"{reused} mark calls"), f"{reused} patch {call} mark calls")
+    if b"refused" in run.output:
+        pytest.skip("this kernel forbids it")
+    assert run.output.split() == [b"1", b"1", b"0"]
+
+
+def test_a_replaced_launcher_gets_none(reused, tmp_path):
+    for part in ["bin", "libexec"]:
+        shutil.copytree(BUILD / part, tmp_path / part, symlinks=True)
+    launcher = "libexec/tallis/tallis-run"
+    run = job(*prepared(f"{reused} mark"), f"{reused} markers",
+              f"cp {launcher} new && mv new {launcher}", f"{reused} markers", build=tmp_path)
+    assert run.output.split() == [b"1", b"0"]
+
+
+@pytest.fixture
+def segment_of_root():
+    if os.geteuid() != 0:
+        pytest.skip("only root can change user")
+    identifier = native([installed("ipcmk"), "-M", "4096", "-p", "600"]).output.split()[-1].decode()
+    yield identifier
+    native([installed("ipcrm"), "-m", identifier])
+
+
+def test_another_user_cannot_choose_what_root_hands_over(segment_of_root):
+    """The segment stands for the job's translations, which root would go on to run."""
+    job(f"{BUILT}/reused shell '{BUILT}/reused nobody rename {segment_of_root}' nobody")
+    heading, *rows = map(str.split, Path("/proc/sysvipc/shm").read_text().splitlines())
+    owners = {row[heading.index("shmid")]: row[heading.index("uid")] for row in rows}
+    assert owners[segment_of_root] == "0"
+
+
+def test_another_user_shares_no_translations(nobody):
+    if "user" not in nobody:
+        pytest.skip("only root can change user")
+    reused = shutil.copy(BUILT / "reused", nobody["build"])
+    as_nobody = f"{reused} nobody exec {reused}"
+    run = job(*[f"{as_nobody} mark"] * 3, f"{reused} markers", *[f"{reused} mark"] * 3,
+              f"{as_nobody} markers", build=nobody["build"])
+    assert run.output.split() == [b"0", b"0"] and run.counts["instructions"] > 0
 
 
 def test_a_killed_run_spoils_nothing(reused):

@@ -15,6 +15,7 @@ namespace tallis::translator {
 // The identifier alone may be another segment's, after the job or in another namespace.
 struct SnapshotStoreName {
     int identifier = -1;
+    unsigned creator = 0;  // the user, which nobody else can feign as they can the token
     std::uint64_t token = 0;
 };
 

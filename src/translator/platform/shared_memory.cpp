@@ -45,6 +45,12 @@ std::size_t size_of_shared(int identifier) {
     return kernel(SYS_shmctl, identifier, IPC_STAT, &status) == 0 ? status.shm_segsz : 0;
 }
 
+bool is_shared_by(int identifier, unsigned creator, std::size_t size) {
+    shmid_ds status{};
+    return kernel(SYS_shmctl, identifier, IPC_STAT, &status) == 0 &&
+           status.shm_perm.cuid == creator && status.shm_segsz == size;
+}
+
 void hand_shared_to(int identifier, unsigned user) {
     shmid_ds status{};
     if (kernel(SYS_shmctl, identifier, IPC_STAT, &status) != 0) return;

@@ -17,6 +17,7 @@ void gather_into_huge_pages(std::span<std::byte> bytes);
 
 // 0 if the caller cannot reach it.
 std::size_t size_of_shared(int identifier);
+[[nodiscard]] bool is_shared_by(int identifier, unsigned creator, std::size_t size);
 // Its creator keeps access.
 void hand_shared_to(int identifier, unsigned user);
 

@@ -16,8 +16,13 @@ constexpr std::size_t snapshot_store_size =
 constexpr std::uint64_t saving_share = 12;
 constexpr std::uint64_t tolerable_spoiled_share = 4;
 
+std::uint64_t digest_of_file(const struct stat& file) {
+    return digest_of_numbers(file.st_dev, file.st_ino, file.st_size, file.st_mtim.tv_sec,
+                             file.st_mtim.tv_nsec);
+}
+
 Mapping attach_store(const SnapshotStoreName& name) {
-    if (size_of_shared(name.identifier) != snapshot_store_size) return {};
+    if (!is_shared_by(name.identifier, name.creator, snapshot_store_size)) return {};
     const Address begin = address_of(attach_shared(name.identifier));
     if (begin == Address{}) return {};
     Mapping store{AddressRange{begin, begin + snapshot_store_size}};
@@ -29,7 +34,8 @@ Mapping attach_store(const SnapshotStoreName& name) {
 const SnapshotStore* create_snapshot_store(SnapshotStoreName& name) {
     const auto [identifier, memory] = create_shared(snapshot_store_size);
     if (memory == nullptr) return nullptr;
-    name = {identifier, to_word(std::chrono::steady_clock::now().time_since_epoch().count())};
+    name = {identifier, static_cast<unsigned>(kernel(SYS_geteuid)),
+            to_word(std::chrono::steady_clock::now().time_since_epoch().count())};
     return new (memory) SnapshotStore{name.token, SnapshotStore::default_capacity};
 }
 
@@ -44,9 +50,11 @@ void Reuse::look_up(const SnapshotStoreName& name, const struct stat& file, Even
     Mapping attached = attach_store(name);
     if (!attached.is_mapped()) return;
     SnapshotStore& store = *attached.data<SnapshotStore>();
-    ticket_ =
-        store.visit(digest_of_numbers(file.st_dev, file.st_ino, file.st_size, file.st_mtim.tv_sec,
-                                      file.st_mtim.tv_nsec, events.words()[0], events.words()[1]));
+    // Tallis may be upgraded in mid-job, and translated code knows its translator's layout.
+    struct stat launcher {};
+    kernel(SYS_stat, "/proc/self/exe", &launcher);
+    ticket_ = store.visit(digest_of_numbers(digest_of_file(file), digest_of_file(launcher),
+                                            events.words()[0], events.words()[1]));
     if (!ticket_ || ticket_->snapshot.size == 0) return;
     Archive archive{Archive::Purpose::prepare, store.bytes(ticket_->snapshot)};
     transfer(archive);

@@ -27,6 +27,14 @@ void note_if_writable(std::uint64_t file) {
     }
 }
 
+bool opens_for_writing(const SystemCall& call) {
+    if (call.number == SYS_creat) return true;
+    std::uint64_t flags = call.arguments[call.number == SYS_open ? 1 : 2];
+    if (call.number == SYS_openat2)  // they are the first field of its open_how
+        flags = read_from_program<std::uint64_t>(Address{flags}).value_or(O_RDWR);
+    return (flags & O_ACCMODE) != O_RDONLY;
+}
+
 void forget_code_under(const SystemCall& call) {
     const auto& arguments = call.arguments;
     const std::lock_guard guard{process().lock()};
@@ -70,13 +78,9 @@ bool may_change_code(const SystemCall& call) {
 
 long open_file(const SystemCall& call) {
     const long file = tallis_program_call(call);
-    const std::size_t path = call.number == SYS_open ? 0 : 1;
-    if (file < 0 || (call.arguments[path + 1] & O_ACCMODE) == O_RDONLY ||
-        !string_in_program(Address{call.arguments[path]}, page_size)
-             .value_or("")
-             .ends_with("mem")) {
-        return file;
-    }
+    if (file < 0 || !opens_for_writing(call)) return file;
+    const Address path{call.arguments[call.number == SYS_open || call.number == SYS_creat ? 0 : 1]};
+    if (!string_in_program(path, page_size).value_or("").ends_with("mem")) return file;
     struct statfs system {};
     kernel(SYS_fstatfs, file, &system);
     const std::lock_guard guard{process().lock()};

@@ -69,7 +69,9 @@ long perform(Thread& thread, SystemCall call) {
         case SYS_rt_sigaction:
             return thread.has_signal() ? call_abandoned : thread.actions->exchange(call);
         case SYS_open:
-        case SYS_openat: return open_file(call);
+        case SYS_creat:
+        case SYS_openat:
+        case SYS_openat2: return open_file(call);
         case SYS_rt_sigprocmask: return change_program_mask(thread, call);
         case SYS_sigaltstack: return change_alternate_stack(thread, call);
         case SYS_arch_prctl: return segment_call(thread.context, call);

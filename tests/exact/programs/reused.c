@@ -1,14 +1,17 @@
 // Takes the steps that its arguments name, to show which translations came from an earlier process.
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { page_size = 4096 };
+enum { page_size = 4096, nobody = 65534 };
 
 // Only the marked function holds the marker as it is.
 static volatile uint64_t inverted_marker = ~UINT64_C(0x5eed0fca11ab1e55);
@@ -54,6 +57,29 @@ static void call_marked(void) {
     function();
 }
 
+// Makes the marked function return at once. False if the kernel does not allow it.
+static int patch_marked(const char* call) {
+    const char* path = "/proc/self/mem";
+    const struct open_how how = {.flags = O_RDWR};
+    const long memory = strcmp(call, "creat") == 0
+                            ? syscall(SYS_creat, path, 0)
+                            : syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    return pwrite((int)memory, "\xc3", 1, (off_t)marked) == 1;
+}
+
+// Wherever the start of the job's ledger names the ledger itself, it then names `other`.
+static void rename_ledger(int other) {
+    FILE* maps = fopen("/proc/self/maps", "r");
+    for (char line[page_size]; fgets(line, sizeof line, maps) != NULL;) {
+        if (strstr(line, "/SYSV") == NULL) continue;
+        int* words = (int*)strtoull(line, NULL, 16);
+        const long ledger = strtol(strchr(strchr(line, ':'), ' '), NULL, 10);
+        for (int index = 0; index < 64; ++index)
+            if (words[index] == ledger) words[index] = other;
+    }
+    fclose(maps);
+}
+
 int main(int count, char** steps) {
     setbuf(stdout, NULL);
     for (int index = 1; index < count; ++index) {
@@ -64,6 +90,10 @@ int main(int count, char** steps) {
         if (strcmp(step, "plugin") == 0) printf("%d\n", call_plugin(steps[++index]));
         if (strcmp(step, "shell") == 0 && system(steps[++index]) != 0) return 1;
         if (strcmp(step, "exec") == 0) return execv(steps[index + 1], &steps[index + 1]);
+        if (strcmp(step, "calls") == 0) printf("%d\n", marked_calls);
+        if (strcmp(step, "patch") == 0 && !patch_marked(steps[++index])) puts("refused");
+        if (strcmp(step, "nobody") == 0 && setuid(nobody) != 0) return 1;
+        if (strcmp(step, "rename") == 0) rename_ledger((int)strtol(steps[++index], NULL, 10));
         if (strcmp(step, "die") == 0) raise(SIGKILL);
         if (strcmp(step, "quit") == 0) _exit(0);
     }
