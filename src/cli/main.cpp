@@ -384,16 +384,46 @@ std::size_t start_of_command(const CLI::App& stat, std::span<char* const> words)
     return std::min(at, words.size());
 }
 
+// Leaves the words that are ours.
+std::vector<std::string> take_command(const CLI::App& runner, std::span<char*>& words) {
+    std::span command = words.subspan(start_of_command(runner, words));
+    words = words.first(words.size() - command.size());
+    if (!command.empty() && std::string_view{command[0]} == "--") command = command.subspan(1);
+    return {command.begin(), command.end()};
+}
+
+// Returns the exit status if nothing is left to do.
+std::optional<int> parse(CLI::App& app, std::span<char*> words) {
+    try {
+        app.parse(static_cast<int>(words.size()), words.data());
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : own_failure;
+    }
+    return std::nullopt;
+}
+
+int count_command(const StatOptions& options) {
+    return options.regions ? run_regions(options) : run_stat(options);
+}
+
 int run(int count, char** arguments) {
+    std::span words{arguments, static_cast<std::size_t>(count)};
     CLI::App app{"Performance counters, with or without a PMU", "tallis"};
     app.set_version_flag("--version", "tallis " TALLIS_VERSION);
     app.require_subcommand(0, 1);
     StatOptions stat_options;
+    const CLI::App* stat = add_stat(app, stat_options);
+    // Setting up the other subcommands would add to the start-up of every counted command.
+    if (count > 1 && stat->check_name(words[1])) {
+        stat_options.command = take_command(*stat, words);
+        const std::optional status = parse(app, words);
+        return status ? *status : count_command(stat_options);
+    }
+
     CtlOptions ctl_options;
     ListOptions list_options;
     ValidateOptions validate_options;
     PmcOptions pmc_options;
-    const CLI::App* stat = add_stat(app, stat_options);
     RecordOptions record_options;
     ReportOptions report_options;
     CompareOptions compare_options;
@@ -407,21 +437,11 @@ int run(int count, char** arguments) {
     const CLI::App* doctor =
         app.add_subcommand("doctor", "Say what this machine can count, and how to fix the rest");
 
-    const std::span words{arguments, static_cast<std::size_t>(count)};
     if (answer_about_usage(app, words)) return 0;
-    std::size_t own_words = words.size();
-    for (const CLI::App* runner : {stat, record})
-        if (count > 1 && runner->check_name(words[1])) own_words = start_of_command(*runner, words);
-    std::span command = words.subspan(own_words);
-    if (!command.empty() && std::string_view{command[0]} == "--") command = command.subspan(1);
-    stat_options.command.assign(command.begin(), command.end());
-    record_options.counting.command = stat_options.command;
-    try {
-        app.parse(static_cast<int>(own_words), arguments);
-    } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? 0 : own_failure;
-    }
-    if (*stat) return stat_options.regions ? run_regions(stat_options) : run_stat(stat_options);
+    if (count > 1 && record->check_name(words[1]))
+        record_options.counting.command = take_command(*record, words);
+    if (const std::optional status = parse(app, words)) return *status;
+    if (*stat) return count_command(stat_options);
     if (*record) return run_record(record_options);
     if (*report) return run_report(report_options);
     if (*compare) return run_compare(compare_options);
