@@ -15,7 +15,8 @@ set(parts
     loader/elf_file.cpp
     loader/script_line.cpp
     platform/mapping.cpp
-    platform/memory_map.cpp)
+    platform/memory_map.cpp
+    platform/shared_memory.cpp)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/src/translator/)
 add_library(translator_parts OBJECT ${parts})
 target_link_libraries(translator_parts PUBLIC tallis_options tallis_sanitizers Zydis::Zydis)

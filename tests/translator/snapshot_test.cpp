@@ -1,6 +1,7 @@
 // The ring that a job's snapshots share, and the copying to and from it.
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <new>
@@ -8,6 +9,7 @@
 
 #include "translator/cache/archive.hpp"
 #include "translator/cache/snapshot_store.hpp"
+#include "translator/platform/shared_memory.hpp"
 
 namespace tallis::translator {
 namespace {
@@ -117,6 +119,16 @@ RC_GTEST_PROP(Archive, TakesAnyBytes, (std::vector<std::uint64_t> words)) {
     const bool fits = !words.empty() && words[0] <= std::min<std::size_t>(16, 8 * words.size() - 8);
     RC_ASSERT(archive.is_good() == fits);
     RC_ASSERT(loaded.size() == (fits ? words[0] : 0));
+}
+
+TEST(SharedMemory, IsKnownByItsCreatorAndSize) {
+    const auto [identifier, memory] = create_shared(page_size);
+    ASSERT_NE(memory, nullptr);
+    EXPECT_TRUE(is_shared_by(identifier, geteuid(), page_size));
+    EXPECT_FALSE(is_shared_by(identifier, geteuid(), 2 * page_size));
+    hand_shared_to(identifier, geteuid() + 1);  // anyone may give a segment to root
+    EXPECT_FALSE(is_shared_by(identifier, geteuid() + 1, page_size));
+    detach_shared(memory);
 }
 
 }  // namespace
