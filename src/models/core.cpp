@@ -1,8 +1,9 @@
 #include "models/core.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
-#include "models/caches.hpp"
 #include "models/predictor.hpp"
 #include "models/prices.hpp"
 
@@ -12,15 +13,35 @@ using Place = Witness::Place;
 
 namespace {
 
-Finding finding_for(Finding first, Request request) {
+// Past L1, an origin also has the request, and whether a real core would hide its cost.
+constexpr std::uint32_t request_mask = 3;
+constexpr std::uint32_t hidden = 4;
+constexpr unsigned origin_shift = 3;
+
+// The rest of a list is kept for a block's code misses.
+constexpr std::size_t most_data_lines = Requests::capacity - 2 * Steps::capacity;
+
+Finding finding_for(Finding first, unsigned request) {
     return static_cast<Finding>(unsigned{first} + request);
 }
-
-constexpr std::uint64_t tick = FirstCache::tick;
 
 Finding miss_of(Ending ending) {
     if (ending == Ending::conditional) return conditional_miss;
     return ending == Ending::near_return ? return_miss : indirect_miss;
+}
+
+std::uint32_t as_code(std::uint32_t origin) {
+    return origin << origin_shift | code;
+}
+
+std::uint32_t as_data(std::uint32_t origin, const Trace& trace) {
+    return origin << origin_shift | (access::is_store(trace.words[origin / 2]) ? store : load);
+}
+
+Witness::Where where_of(std::uint32_t origin) {
+    const std::uint32_t half = origin >> origin_shift;
+    if ((origin & request_mask) != code) return {Place::word, half / 2};
+    return {half % 2 == 0 ? Place::start : Place::end, half / 2};
 }
 
 std::int64_t scattered_offset(std::span<const std::uint64_t> group, std::uint64_t element) {
@@ -38,55 +59,39 @@ std::int64_t scattered_offset(std::span<const std::uint64_t> group, std::uint64_
 
 }  // namespace
 
-// A first level, with the time that orders its lines.
-struct Core::Front {
-    std::uint64_t now;
-    FirstCache cache;
-};
-
-// It must wait for the accesses before it, as the lower levels hold both code and data.
-struct Core::CodeMiss {
-    std::uint64_t line;
-    std::uint32_t words_before;
-    std::uint16_t step;
-    Witness::Place place;
-};
-
-// Where a leg ends.
-struct Core::Turn {
-    std::uint32_t end;
-    std::uint32_t next;
-    std::uint16_t step;
-    Ending ending;
-};
-
 struct Core::Tables {
-    Predictor::Course course;
+    Cache l1i;
+    Cache l1d;
+    Cache l2;
+    Cache l3;
+    Cache itlb;
+    Cache dtlb;
     std::uint64_t expected_start;           // of the next trace
-    std::uint64_t running_line;             // of code
-    std::array<std::uint64_t, 64> streams;  // the latest miss in each of some pages
-    Front l1i;
-    Front l1d;
-    Front itlb;
-    Front dtlb;
-    LowerCache l2;
-    LowerCache l3;
+    std::uint32_t running_line;             // of code
+    std::array<std::uint32_t, 64> streams;  // the latest miss in each of some pages
+
+    Steps steps;
+    Column<1 + Steps::capacity> words_before;  // each step, from the block's first
+    Requests lines;
+    Requests pages;
+    Requests code_misses;  // they wait for the accesses before them, as L2 holds both
+    Requests lower;
+
+    OpenLegs open_legs;
+    ReturnStack paired;
+    Legs legs;
     Predictor predictor;
-    std::array<Turn, most_steps> turns;
-    std::array<CodeMiss, 2 * most_steps> code_misses;
 };
 
-Core::Core(const Geometry& geometry, Needs needs, Arena& arena)
-    : needs_{needs}, tables_{arena.take<Tables>(1)} {
-    const LowerCache l2{geometry.l2, arena};
-    const LowerCache l3{geometry.l3, arena};
-    if (tables_ == nullptr) return;
-    tables_->l2 = l2;
-    tables_->l3 = l3;
-    tables_->l1i.cache.set_shape(geometry.l1i);
-    tables_->l1d.cache.set_shape(geometry.l1d);
-    tables_->itlb.cache.set_shape(geometry.itlb);
-    tables_->dtlb.cache.set_shape(geometry.dtlb);
+Core::Core(const Geometry& geometry, Needs needs, const Passes& passes, Arena& arena)
+    : needs_{needs}, passes_{&passes}, tables_{arena.take<Tables>(1)} {
+    for (const auto& [cache, shape] :
+         {std::pair{&Tables::l1i, geometry.l1i}, {&Tables::l1d, geometry.l1d},
+          {&Tables::itlb, geometry.itlb}, {&Tables::dtlb, geometry.dtlb},
+          {&Tables::l2, geometry.l2}, {&Tables::l3, geometry.l3}}) {
+        const Cache laid_out = Cache::of(shape, arena);
+        if (tables_ != nullptr) tables_->*cache = laid_out;
+    }
 }
 
 inline void Core::note(Finding finding, unsigned amount, const Where& where) {
@@ -95,157 +100,126 @@ inline void Core::note(Finding finding, unsigned amount, const Where& where) {
         witness_->found(finding, amount, where);
 }
 
-inline bool Core::continues_stream(std::uint64_t line) {
-    const std::uint64_t page = line >> (page_bits - line_bits);
-    return line - std::exchange(tables_->streams[page % tables_->streams.size()], line) + 1 <= 2;
-}
-
-[[gnu::always_inline]] inline void Core::go_lower(Request request, std::uint64_t line,
-                                                  const Where& where) {
-    note(finding_for(l1_load_miss, request), 1, where);
-    if (!needs_.lower_caches) return;
-    unsigned levels_missed = 1;
-    if (!tables_->l2.touch(line)) {
-        note(finding_for(l2_load_miss, request), 1, where);
-        ++levels_missed;
-        if (!tables_->l3.touch(line)) {
-            note(finding_for(l3_load_miss, request), 1, where);
-            ++levels_missed;
-        }
+void Core::note_misses(Finding first, const Requests& misses) {
+    constexpr unsigned field = 16;
+    static_assert(Requests::capacity < 1U << field);
+    const std::span origins = std::span{misses.origins}.first(misses.size);
+    if (witness_ != nullptr) {
+        for (const std::uint32_t origin : origins)
+            note(finding_for(first, origin & request_mask), 1, where_of(origin));
+        return;
     }
-    if (!needs_.stalls) return;
-    const bool is_hidden = continues_stream(line) || request == store;
-    const price::ByLevel& prices =
-        is_hidden ? price::hidden_miss : (request == code ? price::code_miss : price::load_miss);
-    note(stall, static_cast<unsigned>(prices[levels_missed - 1]), where);
+    std::uint64_t counts = 0;
+    for (const std::uint32_t origin : origins)
+        counts += std::uint64_t{1} << field * (origin & request_mask);
+    for (const Request request : {load, store, code})
+        findings_[finding_for(first, request)] += counts >> field * request & ((1U << field) - 1);
 }
 
-[[gnu::noinline]] void Core::pass_down_code_misses(std::size_t words_done) {
-    for (; next_code_miss_ != code_misses_end_ && next_code_miss_->words_before <= words_done;
-         ++next_code_miss_)
-        go_lower(code, next_code_miss_->line, {next_code_miss_->place, next_code_miss_->step});
-}
-
-template <Core::Unit unit>
-[[gnu::noinline]] void Core::fetch(std::uint64_t line, std::uint64_t now, std::size_t step,
-                                   std::uint32_t words_before) {
-    if ((unit == Unit::tlb ? tables_->itlb : tables_->l1i).cache.touch(line, now)) return;
-    const auto index = static_cast<std::uint16_t>(step);
-    const Place place =
-        line == trace_->stretch(step).start >> bits_of(unit) ? Place::start : Place::end;
-    if constexpr (unit == Unit::tlb) {
-        note(tlb_code_miss, 1, {place, index});
-    } else {
-        *code_misses_end_++ = {line, words_before, index, place};
+// Each level that is missed adds what the next one costs more.
+void Core::note_stalls(std::size_t level, const Requests& misses) {
+    for (const std::uint32_t origin : std::span{misses.origins}.first(misses.size)) {
+        const price::ByLevel& prices =
+            (origin & hidden) != 0
+                ? price::hidden_miss
+                : ((origin & request_mask) == code ? price::code_miss : price::load_miss);
+        note(stall, static_cast<unsigned>(prices[level] - (level == 0 ? 0 : prices[level - 1])),
+             where_of(origin));
     }
 }
 
-// Each step does the same, whatever it holds, as the host could not foresee a branch on that.
-template <Core::Unit unit, bool lists_turns>
-[[gnu::noinline]] std::span<const Core::Turn> Core::follow_path() {
+void Core::mark_streams(Requests& misses) {
+    std::array<std::uint32_t, 64>& streams = tables_->streams;
+    for (std::size_t index = 0; index != misses.size; ++index) {
+        const std::uint32_t line = misses.keys[index];
+        std::uint32_t& origin = misses.origins[index];
+        std::uint32_t& latest = streams[(line >> (page_bits - line_bits)) % streams.size()];
+        const bool continues = line - std::exchange(latest, line) + 1 <= 2;
+        origin |= continues || (origin & request_mask) == store ? hidden : 0;
+    }
+}
+
+void Core::go_lower(Requests& misses) {
+    if (needs_.stalls) mark_streams(misses);
+    for (std::size_t level = 0; misses.size != 0; ++level) {
+        note_misses(std::array{l1_load_miss, l2_load_miss, l3_load_miss}[level], misses);
+        if (needs_.stalls) note_stalls(level, misses);
+        if (!needs_.lower_caches || level == 2) return;
+        passes_->ask(level == 0 ? tables_->l2 : tables_->l3, misses);
+    }
+}
+
+// Takes the listed lines of data, and the code that missed before that word, through the caches.
+[[gnu::noinline]] void Core::pass_down_data(std::size_t words_done) {
     Tables& tables = *tables_;
-    Front& front = unit == Unit::tlb ? tables.itlb : tables.l1i;
-    std::uint64_t now = front.now;
-    std::uint32_t words = 0;
-    std::size_t step = 0;
-    Turn* turn = tables.turns.data();
-    const auto touch = [&](std::uint64_t address) __attribute__((always_inline)) {
-        const std::uint64_t line = address >> bits_of(unit);
-        if (!front.cache.hits_guess(line, line, now += tick)) fetch<unit>(line, now, step, words);
-    };
-    const auto visit = [&](const Stretch& stretch, std::uint64_t next)
-        __attribute__((always_inline)) {
-        const std::uint64_t end = stretch.end();
-        if constexpr (lists_turns) {
-            const Ending ending = stretch.ending;
-            *turn = {static_cast<std::uint32_t>(end), static_cast<std::uint32_t>(next),
-                     static_cast<std::uint16_t>(step), ending};
-            const bool is_taken = ((next ^ end) | static_cast<unsigned>(ending) /
-                                                      static_cast<unsigned>(Ending::jump)) != 0;
-            turn += static_cast<std::size_t>(is_taken);
+    const Trace& trace = *trace_;
+    Requests& data = tables.lines;
+    if (needs_.tlbs) {
+        Requests& pages = tables.pages;
+        passes_->thin_out(data, page_bits - line_bits, tables.dtlb, pages);
+        passes_->ask(tables.dtlb, pages);
+        for (std::uint32_t& origin : std::span{pages.origins}.first(pages.size))
+            origin = as_data(origin, trace);
+        note_misses(tlb_load_miss, pages);
+    }
+    if (needs_.caches) {
+        passes_->thin_out(data, 0, tables.l1d, data);
+        passes_->ask(tables.l1d, data);
+
+        const Requests& code_misses = tables.code_misses;
+        Requests& lower = tables.lower;
+        const auto word_of_code = [&](std::size_t miss) {
+            return words_done_ +
+                   tables.words_before[code_misses.origins[miss] / 2 - tables.steps.first];
+        };
+        std::size_t size = 0;
+        std::size_t next_code = code_misses_done_;
+        std::size_t next_data = 0;
+        const auto put = [&](std::uint32_t key, std::uint32_t origin) {
+            lower.keys[size] = key;
+            lower.origins[size++] = origin;
+        };
+        while (next_code != code_misses.size && next_data != data.size) {
+            // Which comes next is too hard for the host to predict.
+            const std::uint32_t origin = data.origins[next_data];
+            const std::uint32_t is_code = word_of_code(next_code) <= origin / 2 ? 1 : 0;
+            const auto pick = [&](std::uint32_t of_code, std::uint32_t of_data) {
+                return of_data ^ ((of_code ^ of_data) & -is_code);
+            };
+            put(pick(code_misses.keys[next_code], data.keys[next_data]),
+                pick(as_code(code_misses.origins[next_code]), as_data(origin, trace)));
+            next_code += is_code;
+            next_data += 1 - is_code;
         }
-        if constexpr (unit != Unit::none) {
-            touch(stretch.start);
-            touch(end - 1);
-            words += stretch.words;
-        }
-    };
-    const Stretch* const table = trace_->table;
-    const std::uint32_t* const path = trace_->path;
-    const Stretch* stretch = &table[*path];
-    for (const std::size_t last = trace_->steps - 1; step != last; ++step) {
-        const Stretch* const next = &table[path[step + 1]];
-        visit(*stretch, next->start);
-        stretch = next;
+        for (; next_data != data.size; ++next_data)
+            put(data.keys[next_data], as_data(data.origins[next_data], trace));
+        for (; next_code != code_misses.size && word_of_code(next_code) <= words_done; ++next_code)
+            put(code_misses.keys[next_code], as_code(code_misses.origins[next_code]));
+        code_misses_done_ = next_code;
+        lower.size = size;
+        go_lower(lower);
     }
-    if (trace_->last.size != 0) visit(trace_->last, trace_->next);
-    front.now = now;
-    return {tables.turns.data(), turn};
+    data.size = 0;
 }
 
-void Core::count_fetches() {
-    for (std::size_t step = 0; step < trace_->steps; ++step) {
-        const Stretch& stretch = step + 1 == trace_->steps ? trace_->last : trace_->stretch(step);
-        if (stretch.size == 0) break;
-        for (const std::uint64_t line :
-             {stretch.start >> line_bits, (stretch.end() - 1) >> line_bits})
-            findings_[code_fetch] += std::exchange(tables_->running_line, line) != line ? 1 : 0;
-    }
-}
-
-[[gnu::noinline]] void Core::mispredict(const Turn& turn, std::uint32_t start,
-                                        std::uint64_t history, bool is_wrong_return) {
-    const auto missed = [&](Ending ending, std::uint32_t end) {
-        const Where where{Place::branch, turn.step, turn.end - end};
-        note(miss_of(ending), 1, where);
-        note(stall, price::misprediction, where);
-    };
-    tables_->predictor.resolve({start, turn.end, turn.next, turn.ending}, history, missed);
-    if (is_wrong_return) missed(turn.ending, turn.end);
-}
-
-[[gnu::noinline]] void Core::predict(std::span<const Turn> turns) {
-    Tables& tables = *tables_;
-    Predictor& predictor = tables.predictor;
-    Predictor::Course course = tables.course;
-    // What the runtime ran in between is one instruction, unless the thread has gone elsewhere.
-    constexpr std::uint64_t longest_gap = 15;
-    if (const std::uint64_t start = trace_->stretch(0).start;
-        start - std::exchange(tables.expected_start, trace_->next) > longest_gap) {
-        course.start = static_cast<std::uint32_t>(start);
-    }
-    for (const Turn& turn : turns) {
-        const Leg leg{course.start, turn.end, turn.next, turn.ending};
-        const std::uint32_t return_error = predictor.return_error(leg, course);
-        if ((predictor.doubt_about(leg, course.history) | return_error) != 0) [[unlikely]]
-            mispredict(turn, leg.start, course.history, return_error != 0);
-        course.follow({0, turn.end, turn.next});
-    }
-    tables.course = course;
-}
-
-template <Core::Unit unit>
-[[gnu::always_inline]] inline void Core::touch_bytes(std::uint64_t word, std::uint64_t address,
-                                                     std::uint64_t size, std::size_t index) {
-    Front& front = unit == Unit::tlb ? tables_->dtlb : tables_->l1d;
-    const Request request = access::is_store(word) ? store : load;
+void Core::list_bytes(std::uint64_t address, std::uint64_t size, std::size_t index) {
     address &= access::address_mask;
-    const std::uint64_t last = (address + size - 1) >> bits_of(unit);
-    for (std::uint64_t line = address >> bits_of(unit); line <= last; ++line) {
-        if (front.cache.touch(line, front.now += tick)) continue;
-        if constexpr (unit == Unit::cache) {
-            if (next_code_miss_ != code_misses_end_) pass_down_code_misses(index);
-            go_lower(request, line, {Place::word, index});
-        } else {
-            note(finding_for(tlb_load_miss, request), 1, {Place::word, index});
-        }
+    const std::uint64_t last = (address + size - 1) >> line_bits;
+    for (std::uint64_t line = address >> line_bits; line <= last; ++line) {
+        if (tables_->lines.size == most_data_lines) pass_down_data(index);
+        tables_->lines.append(
+            key_of(static_cast<std::uint32_t>(line), static_cast<std::uint32_t>(address >> 32U)),
+            static_cast<std::uint32_t>(2 * index));
     }
 }
 
-// Returns how many words it has.
-template <Core::Unit unit>
-[[gnu::noinline]] std::size_t Core::touch_group(std::size_t index) {
+// For a word that the passes leave. Returns how many it took.
+std::size_t Core::list_group(std::size_t index) {
     const std::span words = trace_->words.subspan(index);
+    if (access::size_of(words[0]) <= access::largest) {
+        list_bytes(words[0], access::size_of(words[0]), index);
+        return 1;
+    }
     const bool repeats = access::size_of(words[0]) == access::repeat;
     const std::size_t count =
         repeats ? (access::is_store(words[0]) ? 3 : 2) : 2 + access::index_words;
@@ -253,60 +227,90 @@ template <Core::Unit unit>
     const unsigned size = access::size_of(words[1]);
     if (!repeats) {
         for (std::uint64_t element = 0; element < (words[0] & 0xffU); ++element) {
-            touch_bytes<unit>(
-                words[1], words[1] + static_cast<std::uint64_t>(scattered_offset(words, element)),
-                size, index);
+            list_bytes(words[1] + static_cast<std::uint64_t>(scattered_offset(words, element)), size,
+                       index + 1);
         }
         return count;
     }
     // A line at a time, so that a copy's loads and stores take turns.
-    constexpr std::uint64_t piece = std::uint64_t{1} << bits_of(unit);
+    constexpr std::uint64_t piece = std::uint64_t{1} << line_bits;
     const std::uint64_t bytes = (words[0] & access::address_mask) * size;
     for (std::uint64_t done = 0; done < bytes; done += piece) {
-        for (const std::uint64_t word : words.subspan(1, count - 1))
-            touch_bytes<unit>(word, word + done, std::min(piece, bytes - done), index);
+        for (std::size_t word = 1; word != count; ++word)
+            list_bytes(words[word] + done, std::min(piece, bytes - done), index + word);
     }
     return count;
 }
 
-// Returns how many words it took.
-template <Core::Unit unit>
-[[gnu::noinline]] std::size_t Core::touch_slowly(std::size_t index, std::uint64_t now) {
-    (unit == Unit::tlb ? tables_->dtlb : tables_->l1d).now = now;
-    const std::uint64_t word = trace_->words[index];
-    if (access::size_of(word) > access::largest) return touch_group<unit>(index);
-    touch_bytes<unit>(word, word, access::size_of(word), index);
-    return 1;
+void Core::touch_data(std::size_t end) {
+    Requests& lines = tables_->lines;
+    lines.size = 0;
+    std::size_t index = words_done_;
+    while (index < end) {
+        if (lines.size > most_data_lines - 8 * widest) pass_down_data(index);
+        const std::size_t count = std::min(end - index, (most_data_lines - lines.size) / 2);
+        const std::size_t taken = passes_->list_data(&trace_->words[index], count, index, lines);
+        index += taken;
+        if (taken != count) index += list_group(index);
+    }
+    pass_down_data(SIZE_MAX);
+    words_done_ = index;
 }
 
-template <Core::Unit unit>
-[[gnu::noinline]] void Core::touch_data() {
-    Front& front = unit == Unit::tlb ? tables_->dtlb : tables_->l1d;
-    constexpr unsigned spare_bits = 64 - access::tag_shift - 1;
-    constexpr unsigned line_tags = 2U << line_bits;
-    const std::uint64_t* const words = trace_->words.data();
-    const std::uint64_t* const end = words + trace_->words.size();
-    std::uint64_t now = front.now;
-    for (const std::uint64_t* word = words; word < end;) {
-        // The tag is twice the size less one, and a bit too small to matter.
-        const unsigned tag = reinterpret_cast<const std::uint8_t*>(word)[access::tag_shift / 8];
-        const std::uint64_t first = *word >> bits_of(unit);
-        const std::uint64_t last =
-            (*word * 2 + tag) << spare_bits >> (spare_bits + 1 + bits_of(unit));
-        now += tick;
-        __builtin_prefetch(word + 64);
-        // A group's opening is too large to lie in one line.
-        if (((unit == Unit::cache || tag < line_tags) &&
-             front.cache.hits_guess(first, last, now)) ||
-            (tag < line_tags && front.cache.hits_guess(first, last - 1, now) &&
-             front.cache.hits_guess(last, last, now += tick))) [[likely]] {
-            ++word;
-        } else {
-            word += touch_slowly<unit>(static_cast<std::size_t>(word - words), now);
-            now = front.now;
-        }
+void Core::touch_code() {
+    Tables& tables = *tables_;
+    Requests& lines = tables.code_misses;
+    lines.size = code_misses_done_ = 0;
+    passes_->list_code(tables.steps, tables.running_line, lines);
+    if (needs_.fetches) findings_[code_fetch] += lines.size;
+    if (needs_.tlbs) {
+        Requests& pages = tables.pages;
+        passes_->thin_out(lines, page_bits - line_bits, tables.itlb, pages);
+        passes_->ask(tables.itlb, pages);
+        for (std::uint32_t& origin : std::span{pages.origins}.first(pages.size))
+            origin = as_code(origin);
+        note_misses(tlb_load_miss, pages);
     }
-    front.now = now;
+    if (!needs_.caches) return;
+    passes_->thin_out(lines, 0, tables.l1i, lines);
+    passes_->ask(tables.l1i, lines);
+}
+
+[[gnu::noinline]] void Core::predict() {
+    Tables& tables = *tables_;
+    Legs& legs = tables.legs;
+    passes_->list_legs(tables.steps, legs, tables.open_legs, tables.paired);
+    const auto missed = [&](const Predictor::Miss& miss) {
+        const Where where{Place::branch, miss.turn >> turn::step_shift, miss.bytes_back};
+        note(miss.bytes_back != 0 ? conditional_miss
+                                  : miss_of(static_cast<Ending>(miss.turn & turn::ending_mask)),
+             1, where);
+        note(stall, price::misprediction, where);
+    };
+    tables.predictor.predict(tables.open_legs, legs, missed);
+    for (const std::uint32_t turn : std::span{tables.paired.turns}.first(tables.paired.size))
+        missed({turn, 0});
+    std::memmove(legs.ends.data(), &legs.ends[legs.size], kept_legs * sizeof legs.ends[0]);
+    legs.places[0] = legs.places[legs.size];
+}
+
+[[gnu::noinline]] void Core::fetch_steps(std::size_t first, std::size_t end) {
+    const Stretch* const table = trace_->table;
+    const std::uint32_t* const path = trace_->path + first;
+    const bool is_last = end == trace_->steps;
+    Steps& steps = tables_->steps;
+    std::size_t size = end - first;
+#pragma GCC unroll 8
+    for (std::size_t step = 0, count = is_last ? size : size + 1; step != count; ++step)
+        steps.stretches[step] = table[path[step]];
+    if (is_last && trace_->last) {
+        steps.stretches[size - 1] = *trace_->last;
+        steps.stretches[size] = Stretch(trace_->next, 1);
+    } else if (is_last) {
+        --size;
+    }
+    steps.size = size;
+    steps.first = static_cast<std::uint32_t>(first);
 }
 
 Findings Core::run(const Trace& trace, Witness* witness) {
@@ -314,20 +318,23 @@ Findings Core::run(const Trace& trace, Witness* witness) {
     if (trace.steps == 0) return findings_;
     trace_ = &trace;
     witness_ = witness;
-    next_code_miss_ = code_misses_end_ = tables_->code_misses.data();
-    if (needs_.predictor) {
-        predict(needs_.caches ? follow_path<Unit::cache, true>() : follow_path<Unit::none, true>());
-    } else if (needs_.caches) {
-        follow_path<Unit::cache, false>();
+    words_done_ = 0;
+    Tables& tables = *tables_;
+    // What the runtime ran in between is one instruction, unless the thread has gone elsewhere.
+    constexpr std::uint64_t longest_gap = 15;
+    if (const std::uint64_t start = trace.stretch(0).start();
+        start - std::exchange(tables.expected_start, trace.next) > longest_gap) {
+        tables.legs.places[0] = static_cast<std::uint32_t>(start);
     }
-    if (needs_.fetches) count_fetches();
-    if (needs_.caches) {
-        touch_data<Unit::cache>();
-        pass_down_code_misses(SIZE_MAX);
-    }
-    if (needs_.tlbs) {
-        follow_path<Unit::tlb, false>();
-        touch_data<Unit::tlb>();
+    for (std::size_t first = 0, end = 0; first != trace.steps; first = end) {
+        end = std::min(first + Steps::capacity, trace.steps);
+        fetch_steps(first, end);
+        if (needs_.predictor) predict();
+        if (!needs_.accesses()) continue;
+        touch_code();
+        passes_->sum_words(tables.steps, &tables.words_before[1]);
+        const std::size_t words = words_done_ + tables.words_before[tables.steps.size];
+        touch_data(end == trace.steps ? trace.words.size() : std::min(words, trace.words.size()));
     }
     return findings_;
 }

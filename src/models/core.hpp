@@ -8,6 +8,7 @@
 #include "models/arena.hpp"
 #include "models/geometry.hpp"
 #include "models/measures.hpp"
+#include "models/passes.hpp"
 #include "models/trace.hpp"
 
 namespace tallis::models {
@@ -40,7 +41,7 @@ public:
     static constexpr std::size_t most_steps = 1U << 14U;
 
     // Lays out its tables in `arena`.
-    Core(const Geometry& geometry, Needs needs, Arena& arena);
+    Core(const Geometry& geometry, Needs needs, const Passes& passes, Arena& arena);
 
     // Keeps what the models that were running have learnt.
     void set_needs(Needs needs) { needs_ = needs; }
@@ -49,46 +50,31 @@ public:
 
 private:
     using Where = Witness::Where;
-    struct Front;
-    struct CodeMiss;
-    struct Turn;
     struct Tables;
-    enum class Unit : std::uint8_t { none, cache, tlb };
 
-    static constexpr unsigned bits_of(Unit unit) {
-        return unit == Unit::tlb ? page_bits : line_bits;
-    }
-    template <Unit unit, bool lists_turns>
-    std::span<const Turn> follow_path();
-    template <Unit unit>
-    void fetch(std::uint64_t line, std::uint64_t now, std::size_t step, std::uint32_t words_before);
-    void count_fetches();
-    void predict(std::span<const Turn> turns);
-    void mispredict(const Turn& turn, std::uint32_t start, std::uint64_t history,
-                    bool is_wrong_return);
-    template <Unit unit>
-    void touch_data();
-    template <Unit unit>
-    std::size_t touch_slowly(std::size_t index, std::uint64_t now);
-    template <Unit unit>
-    std::size_t touch_group(std::size_t index);
-    template <Unit unit>
-    void touch_bytes(std::uint64_t word, std::uint64_t address, std::uint64_t size,
-                     std::size_t index);
-    void pass_down_code_misses(std::size_t words_done);
-    void go_lower(Request request, std::uint64_t line, const Where& where);
-    bool continues_stream(std::uint64_t line);
+    void fetch_steps(std::size_t first, std::size_t end);
+    void predict();
+    void touch_code();
+    void touch_data(std::size_t end);
+    std::size_t list_group(std::size_t index);
+    void list_bytes(std::uint64_t address, std::uint64_t size, std::size_t index);
+    void pass_down_data(std::size_t words_done);
+    void go_lower(Requests& misses);
+    void mark_streams(Requests& misses);
+    void note_misses(Finding first, const Requests& misses);
+    void note_stalls(std::size_t level, const Requests& misses);
     void note(Finding finding, unsigned amount, const Where& where);
 
     Needs needs_;
+    const Passes* passes_;
     Tables* tables_;
 
     // Of the trace in hand.
     const Trace* trace_ = nullptr;
     Witness* witness_ = nullptr;
     Findings findings_{};
-    CodeMiss* next_code_miss_ = nullptr;
-    CodeMiss* code_misses_end_ = nullptr;
+    std::size_t words_done_ = 0;
+    std::size_t code_misses_done_ = 0;
 };
 
 }  // namespace tallis::models

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 namespace tallis::models {
@@ -19,18 +20,44 @@ enum class Ending : std::uint8_t {
 };
 
 // Instructions that run one after another. Of their branches, only the last may be taken.
-struct Stretch {
+class Stretch {
+public:
     static constexpr unsigned most_bytes = 64;  // so that it lies in two lines at most
     static constexpr unsigned most_instructions = 32;
+    static constexpr unsigned most_words = 15;
 
-    std::uint64_t start = 0;
-    std::uint8_t size = 0;
-    std::uint8_t last_size = 0;
-    std::uint8_t instructions = 0;
-    std::uint8_t words = 0;  // of the access stream
-    Ending ending = Ending::none;
+    // It is one word, with the start at the bottom.
+    static constexpr unsigned ending_shift = 47;
+    static constexpr unsigned last_byte_shift = 50;  // of the size less one
+    static constexpr unsigned last_size_shift = 56;
+    static constexpr unsigned words_shift = 60;
 
-    [[nodiscard]] std::uint64_t end() const { return start + size; }
+    Stretch() = default;
+    Stretch(std::uint64_t start, std::uint64_t size, Ending ending = Ending::none,
+            std::uint64_t last_size = 0)
+        : word_{start % (std::uint64_t{1} << ending_shift) |
+                static_cast<std::uint64_t>(ending) << ending_shift | (size - 1) << last_byte_shift |
+                last_size << last_size_shift} {}
+
+    void add_words(std::uint64_t more) { word_ += more << words_shift; }
+
+    [[nodiscard]] std::uint64_t start() const { return field(0, ending_shift); }
+    [[nodiscard]] std::uint64_t size() const { return field(last_byte_shift, last_size_shift) + 1; }
+    [[nodiscard]] std::uint64_t end() const { return start() + size(); }
+    [[nodiscard]] Ending ending() const {
+        return static_cast<Ending>(field(ending_shift, last_byte_shift));
+    }
+    // Of its last instruction.
+    [[nodiscard]] std::uint64_t last_size() const { return field(last_size_shift, words_shift); }
+    // Of the access stream.
+    [[nodiscard]] std::uint64_t words() const { return word_ >> words_shift; }
+
+private:
+    [[nodiscard]] std::uint64_t field(unsigned first, unsigned end) const {
+        return word_ % (std::uint64_t{1} << end) >> first;
+    }
+
+    std::uint64_t word_ = 0;
 };
 
 // A word of the access stream holds an address, then a store bit, a size, and the place of its
@@ -68,7 +95,7 @@ struct Trace {
     const Stretch* table = nullptr;
     const std::uint32_t* path = nullptr;  // indexes into the table
     std::size_t steps = 0;
-    Stretch last;  // as much of the last step as has run
+    std::optional<Stretch> last;  // as much of the last step as has run
     std::uint64_t next = 0;
     std::span<const std::uint64_t> words;
 

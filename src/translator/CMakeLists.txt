@@ -32,7 +32,7 @@ add_library(
     decode/weigh_arithmetic.cpp
     decode/weigh_control.cpp
     decode/weigh_memory.cpp
-    emit/access_batch.cpp
+    emit/access_schedule.cpp
     emit/assembler.cpp
     emit/branches.cpp
     emit/counters.cpp
@@ -98,8 +98,9 @@ add_library(
     system/resumption.cpp
     system/sandbox.cpp
     system/system_calls.cpp
-    trace/tracer.cpp
-    ../models/core.cpp)
+    trace/tracer.cpp)
+include(../models/models.cmake)
+tallis_add_models(tallis_translator tallis_translator_options)
 set_target_properties(tallis_translator PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # The inliner has a budget for each unit, and the models' loops need all of theirs.
 set_source_files_properties(../models/core.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,5 +1,7 @@
 # The core is compiled again here, so that it also runs under the sanitizers, and on any processor.
-add_library(models_core OBJECT ${PROJECT_SOURCE_DIR}/src/models/core.cpp)
+include(${PROJECT_SOURCE_DIR}/src/models/models.cmake)
+add_library(models_core STATIC)
+tallis_add_models(models_core tallis_options tallis_sanitizers)
 target_link_libraries(models_core PUBLIC tallis_options tallis_sanitizers)
 set_target_properties(models_core PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 

@@ -25,12 +25,21 @@ struct Step {
     std::vector<std::uint64_t> words;
 };
 
+std::vector<const Passes*> usable_passes() {
+    std::vector usable{&portable_passes};
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) usable.push_back(&avx2_passes);
+    if (__builtin_cpu_supports("avx512cd")) usable.push_back(&avx512_passes);
+#endif
+    return usable;
+}
+
 class Machine {
 public:
-    explicit Machine(const Geometry& geometry = {})
-        : memory_(size_for(geometry) / sizeof(std::uint64_t)),
+    explicit Machine(const Geometry& geometry = {}, const Passes& passes = *usable_passes().back())
+        : memory_(size_for(geometry) / sizeof(Column<0>) + 1),
           arena_{reinterpret_cast<std::byte*>(memory_.data())},
-          core_{geometry, everything, arena_} {}
+          core_{geometry, everything, passes, arena_} {}
 
     // In runs of at most `batch` steps. The last step only says where the others lead.
     Findings run(std::span<const Step> steps, std::size_t batch = 4000) {
@@ -42,11 +51,11 @@ public:
             for (const Step& step : steps.first(std::min(batch, steps.size() - 1))) {
                 path.push_back(static_cast<std::uint32_t>(table.size()));
                 table.push_back(step.stretch);
-                table.back().words = static_cast<std::uint8_t>(step.words.size());
+                table.back().add_words(step.words.size());
                 words.insert(words.end(), step.words.begin(), step.words.end());
             }
             const Findings found = core_.run({table.data(), path.data(), path.size(), table.back(),
-                                              steps[path.size()].stretch.start, words});
+                                              steps[path.size()].stretch.start(), words});
             std::ranges::transform(sum, found, sum.begin(), std::plus{});
         }
         return sum;
@@ -55,11 +64,11 @@ public:
 private:
     static std::size_t size_for(const Geometry& geometry) {
         Arena sizes{nullptr};
-        const Core core{geometry, everything, sizes};
+        const Core core{geometry, everything, portable_passes, sizes};
         return sizes.used();
     }
 
-    std::vector<std::uint64_t> memory_;
+    std::vector<Column<0>> memory_;
     Arena arena_;
     Core core_;
 };
@@ -99,7 +108,7 @@ Findings reference_misses(const Geometry& geometry, std::span<const Step> steps)
         }
     };
     for (const Step& step : steps.first(steps.size() - 1)) {
-        touch(code, step.stretch.start, step.stretch.size);
+        touch(code, step.stretch.start(), step.stretch.size());
         for (const std::uint64_t word : step.words)
             touch(access::is_store(word) ? store : load, word & access::address_mask,
                   access::size_of(word));
@@ -109,7 +118,7 @@ Findings reference_misses(const Geometry& geometry, std::span<const Step> steps)
 
 Geometry random_geometry(std::mt19937_64& random) {
     const auto shape = [&](std::uint32_t most_sets) {
-        const auto ways = static_cast<std::uint32_t>(1 + random() % 12);
+        const auto ways = static_cast<std::uint32_t>(1 + random() % (random() % 4 == 0 ? 40 : 12));
         return Shape{ways * static_cast<std::uint32_t>(1 + random() % most_sets), ways};
     };
     return {shape(8),  shape(8), random() % 4 == 0 ? Shape{} : shape(32),
@@ -120,11 +129,11 @@ std::vector<Step> random_steps(std::mt19937_64& random) {
     const auto address = [&] {
         return (1 + random() % 3) * 0x8'0000 + random() % (64U << random() % 12);
     };
-    std::vector<Step> steps(500);
+    std::vector<Step> steps(1200);
     for (Step& step : steps) {
-        step.stretch = {.start = address(),
-                        .size = static_cast<std::uint8_t>(1 + random() % Stretch::most_bytes),
-                        .ending = static_cast<Ending>(random() % 7)};
+        const std::uint64_t start = address();
+        const std::uint64_t size = 1 + random() % Stretch::most_bytes;
+        step.stretch = Stretch(start, size, static_cast<Ending>(random() % 7));
         for (auto count = random() % 4; count > 0; --count) {
             const auto size =
                 static_cast<unsigned>(1 + random() % (random() % 2 == 0 ? 8 : access::largest));
@@ -134,25 +143,47 @@ std::vector<Step> random_steps(std::mt19937_64& random) {
     return steps;
 }
 
+// A walk over a few steps that mostly goes the same way, with long copies and gathers.
+std::vector<Step> random_program(std::mt19937_64& random) {
+    std::vector<Step> steps = random_steps(random);
+    std::vector<Step> program(steps.begin(), steps.begin() + 40);
+    for (std::size_t index = 1; index < program.size(); index += 2)
+        program[index].stretch = Stretch(program[index - 1].stretch.end(), 9, Ending::conditional);
+    program[7].words = {access::word(random() % 9000, access::repeat, true),
+                        access::word(0x8'0000, 8, false), access::word(0x10'0020, 8, true)};
+    program[9].words = {access::word(0x04'04'10, access::scatter, false),
+                        access::word(0x18'0000, 4, false)};
+    std::generate_n(std::back_inserter(program[9].words), access::index_words,
+                    [&] { return random() & 0xfff'0000'0fff; });
+    std::size_t place = 0;
+    for (Step& step : steps) step = program[(place += random() % 16 == 0 ? 3 : 1) % program.size()];
+    return steps;
+}
+
 RC_GTEST_PROP(Caches, MissAsAListOfLinesDoes, (std::uint32_t seed)) {
     std::mt19937_64 random{seed};
     const Geometry geometry = random_geometry(random);
     const std::vector<Step> steps = random_steps(random);
-    Findings found = Machine{geometry}.run(steps, 1 + random() % 200);
-    std::fill(found.begin() + code_fetch, found.end(), 0);
-    RC_ASSERT(found == reference_misses(geometry, steps));
+    const Findings expected = reference_misses(geometry, steps);
+    for (const Passes* passes : usable_passes()) {
+        Findings found = Machine{geometry, *passes}.run(steps, 1 + random() % steps.size());
+        std::fill(found.begin() + code_fetch, found.end(), 0);
+        RC_ASSERT(found == expected);
+    }
 }
 
-RC_GTEST_PROP(Core, FindsTheSameHoweverTheTraceIsDivided, (std::uint32_t seed)) {
+RC_GTEST_PROP(Core, FindsTheSameOnAnyProcessorHoweverTheTraceIsDivided, (std::uint32_t seed)) {
     std::mt19937_64 random{seed};
     const Geometry geometry = random_geometry(random);
-    const std::vector<Step> steps = random_steps(random);
-    RC_ASSERT(Machine{geometry}.run(steps) == Machine{geometry}.run(steps, 1 + random() % 20));
+    const std::vector<Step> steps = random_program(random);
+    const Findings whole = Machine{geometry}.run(steps);
+    for (const Passes* passes : usable_passes())
+        RC_ASSERT((Machine{geometry, *passes}.run(steps, 1 + random() % 40)) == whole);
 }
 
 TEST(Caches, ACopyTouchesEachOfItsLines) {
     const std::vector<Step> steps{
-        {{.start = 4096, .size = 2},
+        {Stretch(4096, 2),
          {access::word(800, access::repeat, true), access::word(0x10'0000, 8, false),
           access::word(0x20'0020, 8, true)}},
         {}};
@@ -160,6 +191,14 @@ TEST(Caches, ACopyTouchesEachOfItsLines) {
     EXPECT_EQ(found[l1_load_miss], 100);
     EXPECT_EQ(found[l1_store_miss], 101);
     EXPECT_EQ(found[tlb_store_miss], 2);
+}
+
+TEST(Caches, TellApartArenasAtRoundAddresses) {
+    std::vector<Step> steps;
+    for (std::uint64_t arena = 0; arena < 1024; ++arena)
+        steps.push_back({Stretch(4096, 2), {access::word(arena << 37U, 8, false)}});
+    steps.emplace_back();
+    EXPECT_EQ(Machine{}.run(steps)[l3_load_miss], 1024);
 }
 
 // A loop whose first branch follows `is_taken`. Returns the misses of a second, equal half.
@@ -170,9 +209,9 @@ std::uint64_t misses_once_learnt(Pattern is_taken) {
     for (unsigned half = 0, round = 0; half < 2; ++half) {
         std::vector<Step> steps;
         for (; round < 6000 * (half + 1); ++round) {
-            steps.push_back({{.start = 0x1000, .size = 9, .ending = Ending::conditional}});
-            if (!is_taken(round)) steps.push_back({{.start = 0x1009, .size = 4}});
-            steps.push_back({{.start = 0x100d, .size = 5, .ending = Ending::conditional}});
+            steps.push_back({Stretch(0x1000, 9, Ending::conditional)});
+            if (!is_taken(round)) steps.push_back({Stretch(0x1009, 4)});
+            steps.push_back({Stretch(0x100d, 5, Ending::conditional)});
         }
         steps.push_back(steps.front());
         misses = machine.run(steps)[conditional_miss];
@@ -197,8 +236,8 @@ TEST(Predictor, LearnsAnInterpretersProgram) {
     std::vector<Step> steps;
     for (unsigned round = 0; round < 500; ++round) {
         for (const std::uint64_t handler : {1U, 2U, 1U, 3U, 3U, 4U, 1U, 2U, 5U}) {
-            steps.push_back({{.start = 0x1000, .size = 7, .ending = Ending::indirect_jump}});
-            steps.push_back({{.start = 0x2000 + 22 * handler, .size = 9, .ending = Ending::jump}});
+            steps.push_back({Stretch(0x1000, 7, Ending::indirect_jump)});
+            steps.push_back({Stretch(0x2000 + 22 * handler, 9, Ending::jump)});
         }
     }
     EXPECT_LT(Machine{}.run(steps)[indirect_miss], 60);
@@ -207,10 +246,10 @@ TEST(Predictor, LearnsAnInterpretersProgram) {
 TEST(Predictor, ForgetsReturnsBeyondItsStack) {
     std::vector<Step> steps;
     for (std::uint64_t depth = 1; depth <= 50; ++depth)
-        steps.push_back({{.start = 0x100 * depth, .size = 5, .ending = Ending::call}});
+        steps.push_back({Stretch(0x100 * depth, 5, Ending::call)});
     for (std::uint64_t depth = 51; depth >= 1; --depth)
-        steps.push_back({{.start = 0x100 * depth + 5, .size = 1, .ending = Ending::near_return}});
-    EXPECT_EQ(Machine{}.run(steps)[return_miss], 50 - 31);
+        steps.push_back({Stretch(0x100 * depth + 5, 1, Ending::near_return)});
+    EXPECT_EQ(Machine{}.run(steps)[return_miss], 50 - 32);
 }
 
 std::string refusal_of(std::string_view text) {

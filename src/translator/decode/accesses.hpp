@@ -15,7 +15,7 @@ struct Access {
     bool is_32_bit = false;
     unsigned size = 0;
     bool is_store = false;
-    unsigned instruction = 0;  // its place in the step
+    unsigned instruction = 0;  // its place in the block
 
     [[nodiscard]] bool is_constant() const {
         return place.base == Register::none && place.index == Register::none;

@@ -13,8 +13,6 @@ using models::Stretch;
 
 namespace {
 
-constexpr int step_bytes = sizeof(std::uint32_t);
-
 Ending ending_of(const Instruction& instruction) {
     switch (instruction.flow) {
         case Flow::conditional:
@@ -28,13 +26,16 @@ Ending ending_of(const Instruction& instruction) {
     }
 }
 
-bool fits_in_step(const Instruction* first, const Instruction* last) {
-    unsigned words = 0;
-    for (const Instruction& instruction : std::span{first, last + 1})
-        words += instruction.access_words;
+// With at most this many words.
+bool fits_in_step(const Instruction* first, const Instruction* last, unsigned words) {
     return last - first < Stretch::most_instructions &&
-           last->next() - first->address <= Stretch::most_bytes &&
-           words <= Tracer::most_words_in_step;
+           last->next() - first->address <= Stretch::most_bytes && words <= Stretch::most_words;
+}
+
+unsigned most_words_of(std::span<const Instruction> instructions) {
+    unsigned words = 0;
+    for (const Instruction& instruction : instructions) words += instruction.access_words;
+    return words;
 }
 
 // Up to the next branch or label, as far as one step can hold.
@@ -42,9 +43,10 @@ std::span<const Instruction> block_from(const Instruction& first, const Run& run
                                         const Plan& plan) {
     const Instruction* const run_end = &run.instructions().back() + 1;
     const Instruction* end = &first + 1;
+    unsigned words = first.access_words;
     while (end != run_end && end->address < limit && ending_of(end[-1]) == Ending::none &&
            !run.is_label(*end) && !needs_runtime(*end, plan) && end->is_counted &&
-           fits_in_step(&first, end)) {
+           fits_in_step(&first, end, words += end->access_words)) {
         ++end;
     }
     return {&first, end};
@@ -73,12 +75,10 @@ void TraceEmitter::before(const Instruction& instruction, const Run& run, Addres
     if (!instruction.is_counted) return;
     if (block_end_ == nullptr || &instruction >= block_end_)
         open_block(instruction, run, limit, is_alone);
-    if (&instruction >= written_until_ && instruction.access_words != 0) {
-        AccessBatch batch;
-        written_until_ = batch.gather({&instruction, block_end_}, step_begin_);
+    if (const std::span words = schedule_.take_words_at(instruction); !words.empty()) {
         // A gather's indexes must be in their register.
-        if (batch.index_bits() != 0) counters_.lend_to(instruction);
-        write_accesses(batch);
+        if (words.back().index_bits != 0) counters_.lend_to(instruction);
+        write_accesses(words);
         if (instruction.flow != Flow::repeated) commit_accesses();
     }
     if ((instruction.registers_used & bit_of(Register::r10)) != 0) has_access_cursor_ = false;
@@ -88,11 +88,11 @@ void TraceEmitter::open_block(const Instruction& first, const Run& run, Address 
                               bool is_alone) {
     const Plan& plan = out_.plan();
     const std::span block = block_from(first, run, limit, plan);
-    const bool goes_on = profiler_ == nullptr && &first == block_end_ &&
-                         block_end_[-1].flow == Flow::conditional && !run.is_label(first) &&
-                         fits_in_step(step_begin_, &block.back());
+    const bool falls_in =
+        &first == block_end_ && block_end_[-1].flow == Flow::conditional && !run.is_label(first);
+    const bool goes_on = falls_in && profiler_ == nullptr && fits_in_step(step_begin_, &block.back(), most_words_of({step_begin_, &block.back() + 1}));
     if (!goes_on) step_begin_ = &first;
-    written_until_ = &first;
+    if (plan.models().accesses()) schedule_.add_block(block, falls_in);
     block_end_ = &block.back() + 1;
     has_access_cursor_ = false;
     out_.end_copying();
@@ -107,7 +107,7 @@ void TraceEmitter::open_block(const Instruction& first, const Run& run, Address 
         count_run(position.block);
     }
     if (plan.writes_path() && !goes_on)
-        position.pending[plan.lane_of(Event::path_bytes)] += step_bytes;
+        position.pending[plan.lane_of(Event::path_bytes)] += Tracer::step_bytes;
     position.pending[plan.lane_of(Event::unfinished)] += static_cast<int>(block.size());
     out_.mark();
     if (checks && goes_on) guards_.require_room();
@@ -131,8 +131,8 @@ void TraceEmitter::commit_accesses() {
     if (uncommitted_words_ == 0) return;
     Position& position = out_.position();
     position.pending[out_.plan().lane_of(Event::access_bytes)] += 8 * uncommitted_words_;
-    Stretch& stretch = out_.cache().stretches().end()[-1];
-    stretch.words = static_cast<std::uint8_t>(stretch.words + std::exchange(uncommitted_words_, 0));
+    out_.cache().stretches().end()[-1].add_words(
+        static_cast<std::size_t>(std::exchange(uncommitted_words_, 0)));
     out_.mark(position.stage == Stage::copied ? Stage::settled : position.stage);
 }
 
@@ -145,30 +145,28 @@ void TraceEmitter::write_step(bool goes_on) {
     const Instruction& last = block_end_[-1];
     Pool<Stretch>& stretches = out_.cache().stretches();
     const std::uint32_t index = stretches.size();
-    stretches.append({.start = value_of(step_begin_->address),
-                      .size = static_cast<std::uint8_t>(last.next() - step_begin_->address),
-                      .last_size = last.length,
-                      .instructions = static_cast<std::uint8_t>(block_end_ - step_begin_),
-                      .words = goes_on ? stretches[index - 1].words : std::uint8_t{0},
-                      .ending = ending_of(last)});
+    Stretch stretch(value_of(step_begin_->address), last.next() - step_begin_->address,
+                                  ending_of(last), last.length);
+    if (goes_on) stretch.add_words(stretches[index - 1].words());
+    stretches.append(stretch);
     const unsigned lane = out_.plan().lane_of(Event::path_bytes);
     counters_.read_lane(lane, r11);
-    out_.mov(dword[at(r11, out_.position().pending[lane] - (goes_on ? step_bytes : 0))], index);
+    out_.mov(dword[at(r11, out_.position().pending[lane] - (goes_on ? Tracer::step_bytes : 0))], index);
 }
 
-void TraceEmitter::write_accesses(const AccessBatch& batch) {
+void TraceEmitter::write_accesses(std::span<const AccessSchedule::Word> words) {
     const unsigned lane = out_.plan().lane_of(Event::access_bytes);
     const auto next_word = [&] { return out_.position().pending[lane] + 8 * uncommitted_words_; };
     out_.end_copying();
     out_.take(own_registers);
     if (std::exchange(spills_seen_, out_.spills()) != out_.spills()) has_access_cursor_ = false;
-    for (const Access& access : batch.accesses()) {
-        write_access(access, next_word());
+    for (const AccessSchedule::Word& each : words) {
+        write_access(each.access, next_word());
         ++uncommitted_words_;
     }
-    if (batch.index_bits() == 0) return;
+    if (words.back().index_bits == 0) return;
     out_.vmovups(ptr[at(r10, next_word())],
-                 vector_named(batch.index_register(), batch.index_bits()));
+                 vector_named(words.back().index_register, words.back().index_bits));
     uncommitted_words_ += int{models::access::index_words};
 }
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "translator/emit/access_batch.hpp"
+#include "translator/emit/access_schedule.hpp"
 #include "translator/emit/assembler.hpp"
 #include "translator/emit/counters.hpp"
 #include "translator/emit/guards.hpp"
@@ -34,7 +34,7 @@ private:
     void write_step(bool goes_on);
     void count_run(std::uint32_t block);
     Xbyak::Reg64 find_address(const Access& access);
-    void write_accesses(const AccessBatch& batch);
+    void write_accesses(std::span<const AccessSchedule::Word> words);
     void write_access(const Access& access, int offset);
     void commit_accesses();
 
@@ -44,7 +44,7 @@ private:
     Profiler* profiler_;
     const Instruction* step_begin_ = nullptr;
     const Instruction* block_end_ = nullptr;
-    const Instruction* written_until_ = nullptr;
+    AccessSchedule schedule_;
     int uncommitted_words_ = 0;
     unsigned spills_seen_ = 0;
     bool has_access_cursor_ = false;  // in r10

@@ -39,6 +39,7 @@ struct Processor {
     };
 
     bool supported = false;
+    bool has_avx2 = false;
     bool has_avx512 = false;
     std::uint64_t saved_parts = 0;   // all that the translator's own code might change
     std::uint64_t signal_parts = 0;  // and what else a signal frame of ours must carry

@@ -130,17 +130,22 @@ std::atomic<std::uint64_t>& Profiler::extra_at(const Trace& trace, std::size_t s
     return store_.extra(store_.blocks()[blocks_[trace.path[step]]], instruction, column);
 }
 
+unsigned Profiler::last_instruction_of(const Trace& trace, std::size_t step) const {
+    return store_.blocks()[blocks_[trace.path[step]]].instructions - 1U;
+}
+
 void Profiler::add_taken_branches(const Trace& trace, bool took_last) const {
     for (const Event event : events_) {
         const auto amount = static_cast<std::uint64_t>(weight_of_taking(event));
         const unsigned column = store_.column_of(event);
         for (std::size_t step = 0; amount != 0 && step < trace.steps; ++step) {
             const bool is_last = step + 1 == trace.steps;
-            const Stretch& stretch = is_last ? trace.last : trace.stretch(step);
-            const std::uint64_t next = is_last ? trace.next : trace.stretch(step + 1).start;
-            if (stretch.ending == models::Ending::conditional &&
+            if (is_last && !trace.last) break;
+            const Stretch& stretch = is_last ? *trace.last : trace.stretch(step);
+            const std::uint64_t next = is_last ? trace.next : trace.stretch(step + 1).start();
+            if (stretch.ending() == models::Ending::conditional &&
                 (took_last || next != stretch.end()))
-                extra_at(trace, step, stretch.instructions - 1U, column) += amount;
+                extra_at(trace, step, last_instruction_of(trace, step), column) += amount;
         }
     }
 }
@@ -177,8 +182,8 @@ void Profiler::follow_calls(ThreadProfile& thread, const Moves& moves, Lanes lan
 
 std::size_t Profiler::Witness::step_of_word(std::size_t index) {
     if (index < words_before_step_) step_ = words_before_step_ = 0;
-    while (index >= words_before_step_ + trace_.stretch(step_).words && step_ + 1 < trace_.steps)
-        words_before_step_ += trace_.stretch(step_++).words;
+    while (index >= words_before_step_ + trace_.stretch(step_).words() && step_ + 1 < trace_.steps)
+        words_before_step_ += trace_.stretch(step_++).words();
     return step_;
 }
 
@@ -202,8 +207,8 @@ std::uint32_t Profiler::Witness::frame_at(std::size_t step) const {
 void Profiler::Witness::found(models::Finding finding, unsigned amount, const Where& where) {
     std::size_t step = where.place == Place::word ? step_of_word(where.index) : where.index;
     const std::uint64_t branch_end = trace_.stretch(step).end() - where.bytes_back;
-    while (step != 0 && trace_.stretch(step).start >= branch_end) --step;
-    unsigned instruction = where.place == Place::start ? 0 : trace_.stretch(step).instructions - 1U;
+    while (step != 0 && trace_.stretch(step).start() >= branch_end) --step;
+    unsigned instruction = where.place == Place::start ? 0 : profiler_.last_instruction_of(trace_, step);
     if (where.place == Place::word) {
         instruction = std::min(
             instruction,

@@ -84,6 +84,7 @@ private:
     // Nothing for an event that the models alone find.
     [[nodiscard]] std::optional<unsigned> lane_of(Event event) const;
     [[nodiscard]] std::uint64_t count_at(const Move& move, unsigned lane) const;
+    [[nodiscard]] unsigned last_instruction_of(const models::Trace& trace, std::size_t step) const;
     [[nodiscard]] std::atomic<std::uint64_t>& extra_at(const models::Trace& trace, std::size_t step,
                                                        unsigned instruction, unsigned column) const;
 

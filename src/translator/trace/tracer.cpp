@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "translator/runtime/process.hpp"
+#include "translator/platform/processor.hpp"
 
 namespace tallis::translator {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 constexpr std::uint64_t buffer_capacity = 0x8000;
 constexpr std::uint64_t buffer_alignment = 2 * buffer_capacity;
 constexpr std::uint64_t access_capacity =
-    models::Core::most_steps * Tracer::most_words_in_step * sizeof(std::uint64_t);
+    models::Core::most_steps * models::Stretch::most_words * sizeof(std::uint64_t);
 
 // The check reads the register, which may be a little ahead of the cursor.
 constexpr std::uint64_t margin = 1024;
@@ -32,13 +33,17 @@ void empty_trace(Thread& thread) {
 }
 
 // What has run of a step that was left early.
-models::Stretch cut_short(models::Stretch stretch, std::uint64_t unfinished, Address next) {
-    const std::uint64_t reached = value_of(next) - stretch.start;
-    stretch.size = static_cast<std::uint8_t>(
-        reached < stretch.size ? reached : stretch.size - stretch.last_size);
-    stretch.instructions = static_cast<std::uint8_t>(stretch.instructions - unfinished);
-    stretch.ending = models::Ending::none;
-    return stretch;
+std::optional<models::Stretch> cut_short(models::Stretch stretch, Address next) {
+    const std::uint64_t reached = value_of(next) - stretch.start();
+    const std::uint64_t size = reached < stretch.size() ? reached : stretch.size() - stretch.last_size();
+    if (size == 0) return std::nullopt;
+    return models::Stretch(stretch.start(), size);
+}
+
+// The narrower scheme takes the narrower passes too, so that both can be tested on one machine.
+const models::Passes& passes_for(const Plan& plan) {
+    if (plan.scheme() == Scheme::avx512) return models::avx512_passes;
+    return processor().has_avx2 ? models::avx2_passes : models::portable_passes;
 }
 
 models::Trace trace_of(Thread& thread, Address next) {
@@ -52,8 +57,7 @@ models::Trace trace_of(Thread& thread, Address next) {
         .next = value_of(next)};
     if (trace.steps == 0) return trace;
     trace.last = trace.stretch(trace.steps - 1);
-    if (const std::uint64_t unfinished = lane(thread, Event::unfinished); unfinished != 0)
-        trace.last = cut_short(trace.last, unfinished, next);
+    if (lane(thread, Event::unfinished) != 0) trace.last = cut_short(*trace.last, next);
     if (plan.has_lane(Event::access_bytes)) {
         trace.words = {pointer_to<std::uint64_t>(thread.tracer.accesses),
                        pointer_to<std::uint64_t>(Address{lane(thread, Event::access_bytes)})};
@@ -104,7 +108,7 @@ bool prepare_trace(Thread& thread) {
     if (!tracer.memory.is_mapped() || (!tracer.core && plan.models() != models::Needs{})) {
         const bool has_models = plan.models() != models::Needs{};
         models::Arena sizes{nullptr};
-        if (has_models) models::Core{process().geometry, plan.models(), sizes};
+        if (has_models) models::Core{process().geometry, plan.models(), passes_for(plan), sizes};
         const std::uint64_t for_accesses = has_models ? access_capacity : 0;
         tracer.memory = Mapping{3 * buffer_alignment + for_accesses + sizes.used()};
         if (!tracer.memory.is_mapped()) return false;
@@ -113,7 +117,7 @@ bool prepare_trace(Thread& thread) {
         tracer.moves = path + buffer_alignment + moves_margin;
         tracer.accesses = path + 2 * buffer_alignment;
         models::Arena arena{pointer_to<std::byte>(tracer.accesses + for_accesses)};
-        if (has_models) tracer.core.emplace(process().geometry, plan.models(), arena);
+        if (has_models) tracer.core.emplace(process().geometry, plan.models(), passes_for(plan), arena);
     }
     if (tracer.core) tracer.core->set_needs(plan.models());
     restart_trace(thread);
@@ -125,9 +129,8 @@ bool prepare_trace(Thread& thread) {
 }
 
 void restart_trace(Thread& thread, std::uint64_t steps) {
-    constexpr std::uint64_t step_bytes = sizeof(std::uint32_t);
     const std::uint64_t room =
-        std::min(steps, (buffer_capacity - margin) / step_bytes) * step_bytes;
+        std::min(steps, (buffer_capacity - margin) / Tracer::step_bytes) * Tracer::step_bytes;
     thread.negated_path_start = -value_of(thread.tracer.path_end - room);
     empty_trace(thread);
 }

@@ -16,7 +16,7 @@ struct Thread;
 
 struct Tracer {
     static constexpr std::uint64_t window = 1024;
-    static constexpr unsigned most_words_in_step = 40;
+    static constexpr int step_bytes = sizeof(std::uint32_t);
 
     Mapping memory;
     Address path_end{};  // where a check fails; the steps before the next check lie beyond

@@ -1,0 +1,179 @@
+// The passes that turn steps into legs, and pick out those that the predictor must see.
+#pragma once
+
+#include "models/legs.hpp"
+#include "models/passes/lanes.hpp"
+
+namespace tallis::models {
+namespace {  // NOLINT(cert-dcl59-cpp, google-build-namespaces)
+
+// 0 for the low halves of some stretches, 1 for the high.
+template <unsigned half>
+Lanes halves_of(const Stretch* stretches) {
+    return lanes_from<half, 2>(load(stretches), load(stretches + width / 2));
+}
+
+[[gnu::flatten]] inline void sum_words(const Steps& steps, std::uint32_t* sums) {
+    Lanes sum{};
+    for (std::size_t step = 0, size = steps.size; step < size; step += width) {
+        sum = running_sums(sum, halves_of<1>(&steps.stretches[step]) >> (Stretch::words_shift - 32));
+        store(sums + step, sum);
+    }
+}
+
+// Not 0 where a turn has one of these endings.
+template <Ending... endings>
+Lanes ends_in(Lanes turns) {
+    return each(((1U << static_cast<unsigned>(endings)) | ...)) >> (turns & turn::ending_mask) & 1;
+}
+
+inline void find_turns(const Steps& steps, Legs& legs) {
+    std::size_t size = 0;
+    Lanes numbers = (lane_numbers + steps.first) << turn::step_shift;
+    Lanes starts = halves_of<0>(steps.stretches.data());
+    for_vectors(steps.size, [&](std::size_t step, Mask valid) {
+        const Lanes fields = halves_of<1>(&steps.stretches[step]);
+        const Lanes later_starts = halves_of<0>(&steps.stretches[step + width]);
+        const Lanes nexts = lanes_from<1>(starts, later_starts);
+        const Lanes ends =
+            starts + (fields >> (Stretch::last_byte_shift - 32) & (Stretch::most_bytes - 1)) + 1;
+        const Lanes endings = fields >> (Stretch::ending_shift - 32) & turn::ending_mask;
+        const Mask taken =
+            differing((nexts ^ ends) | endings / static_cast<unsigned>(Ending::jump), Lanes{}) & valid;
+        store(&legs.ends[kept_legs + size], packed(taken, ends));
+        store(&legs.places[1 + size], packed(taken, nexts));
+        store(&legs.turns[size], packed(taken, numbers | endings));
+        size += count_of(taken);
+        numbers += width << turn::step_shift;
+        starts = later_starts;
+    });
+    legs.size = size;
+}
+
+// A history's hash is a polynomial in its ends. With each end divided by the power for its place,
+// any history is the difference of two running sums, times the power for its own place.
+constexpr std::uint32_t hash_base = 0x9e37'79bb;
+constexpr std::uint32_t inverse_base = [] {
+    std::uint32_t inverse = hash_base;
+    while (inverse * hash_base != 1) inverse *= 2 - inverse * hash_base;
+    return inverse;
+}();
+
+template <std::uint32_t base>
+constexpr auto powers = [] {
+    Column<kept_legs + Steps::capacity> found{};
+    std::uint32_t power = 1;
+    for (std::uint32_t& place : found) place = power *= base;
+    return found;
+}();
+
+inline void sum_ends(Legs& legs) {
+    Lanes sum{};
+    for (std::size_t index = 0, size = kept_legs + legs.size; index < size; index += width) {
+        sum = running_sums(sum, load(&legs.ends[index]) * load(&powers<inverse_base>[index]));
+        store(&legs.sums[index + 1], sum);
+    }
+}
+
+inline Lanes history_of(const Legs& legs, std::size_t leg, std::size_t length) {
+    const std::uint32_t* const sums = &legs.sums[kept_legs + leg];
+    const Lanes hash = (load(sums) - load(sums - length)) * load(&powers<hash_base>[leg]);
+    return hash << 16U | hash >> 16U;  // the top half is the better mixed, and becomes the index
+}
+
+// Whether a leg and its long history are not those of a period before.
+inline Mask leaves_loop(const Legs& legs, std::size_t leg) {
+    const auto sum_to = [&](std::size_t last) {
+        return load(&legs.sums[last + 1]) - load(&legs.sums[last - long_history]);
+    };
+    return differing(sum_to(kept_legs + leg) * powers<hash_base>[loop_period - 1],
+                     sum_to(kept_legs + leg - loop_period));
+}
+
+// Leaves the returns that the stack does not foresee.
+inline void follow_returns(ReturnStack& paired) {
+    const std::size_t size = paired.size;
+    Lanes depths = each(paired.depth);
+    for_vectors(size, [&](std::size_t index, Mask valid) {
+        const Lanes returns = ends_in<Ending::near_return>(load(&paired.turns[index]));
+        depths = running_sums(depths, 1 - 2 * returns);
+        store(&paired.slots[index], (depths + returns) % std::uint32_t{ReturnStack::most_depth});
+        if (valid != all) depths = each(depths[count_of(valid) - 1]);
+    });
+    paired.depth = depths[width - 1];
+    exchange_each(paired.stack.data(), paired.return_addresses.data(), paired.slots.data(), size);
+    std::size_t missed = 0;
+    for_vectors(size, [&](std::size_t index, Mask valid) {
+        const Lanes turns = load(&paired.turns[index]);
+        const Lanes errors = load(&paired.slots[index]) ^ load(&paired.return_addresses[index]);
+        const Mask wrong = differing(errors & -ends_in<Ending::near_return>(turns), Lanes{}) & valid;
+        if (wrong == 0) return;
+        store(&paired.turns[missed], packed(wrong, turns));
+        missed += count_of(wrong);
+    });
+    paired.size = missed;
+}
+
+// Returns the legs whose start has not always had this outcome.
+inline Mask learn_sole_outcomes(Legs& legs, Lanes starts, Lanes outcomes, Mask valid) {
+    const Lanes indexes = starts % std::uint32_t{std::tuple_size_v<decltype(legs.sole_outcomes)>};
+    const Lanes marked = outcomes | 1U << outcome::bits;
+    const Lanes known = looked_up(legs.sole_outcomes.data(), indexes);
+    unsigned open = differing(known, marked) & valid;
+    if ((open & differing(known, each(Legs::varied))) == 0) [[likely]]
+        return static_cast<Mask>(open);
+    open = 0;
+    for (unsigned lane = 0; lane != count_of(valid); ++lane) {
+        std::uint32_t& sole = legs.sole_outcomes[indexes[lane]];
+        if (sole == marked[lane]) continue;
+        sole = sole == Legs::unseen ? marked[lane] : Legs::varied;
+        open |= 1U << lane;
+    }
+    return static_cast<Mask>(open);
+}
+
+[[gnu::flatten]] inline void list_legs(const Steps& steps, Legs& legs, OpenLegs& open,
+                                       ReturnStack& paired) {
+    using enum Ending;
+    find_turns(steps, legs);
+    sum_ends(legs);
+    std::size_t open_size = 0;
+    std::size_t paired_size = 0;
+    for_vectors(legs.size, [&](std::size_t leg, Mask valid) {
+        const Lanes starts = load(&legs.places[leg]);
+        const Lanes nexts = load(&legs.places[leg + 1]);
+        const Lanes ends = load(&legs.ends[kept_legs + leg]);
+        const Lanes turns = load(&legs.turns[leg]);
+
+        const Mask pairing =
+            differing(ends_in<call, indirect_call, near_return>(turns), Lanes{}) & valid;
+        store(&paired.return_addresses[paired_size],
+              packed(pairing, ends_in<near_return>(turns) != 0 ? nexts : ends));
+        store(&paired.turns[paired_size], packed(pairing, turns));
+        paired_size += count_of(pairing);
+
+        const Lanes lengths = ends - starts;
+        const Lanes indirect = ends_in<indirect_jump, indirect_call>(turns);
+        const Lanes outcomes =
+            indirect != 0
+                ? (ends + nexts * hash_base) * hash_base >> (32 - outcome::bits) | outcome::indirect
+                : (lengths < outcome::longest ? lengths : each(outcome::longest));
+        const Mask chosen = learn_sole_outcomes(legs, starts, outcomes, valid) &
+ (leaves_loop(legs, leg) | differing(indirect, Lanes{}));
+        const auto append = [&](Column<Steps::capacity>& column, Lanes lanes) {
+            store(&column[open_size], packed(chosen, lanes));
+        };
+        append(open.starts, starts);
+        append(open.short_keys, starts + history_of(legs, leg, short_history));
+        append(open.long_keys, starts + history_of(legs, leg, long_history));
+        append(open.outcomes, outcomes);
+        append(open.indexes, lane_numbers + static_cast<std::uint32_t>(leg));
+        open_size += count_of(chosen);
+    });
+    open.size = open_size;
+    paired.size = paired_size;
+    follow_returns(paired);
+}
+
+}  // namespace
+}  // namespace tallis::models
