@@ -4,7 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "models/predictor.hpp"
 #include "models/prices.hpp"
 
 namespace tallis::models {
@@ -25,10 +24,8 @@ Finding finding_for(Finding first, unsigned request) {
     return static_cast<Finding>(unsigned{first} + request);
 }
 
-Finding miss_of(Ending ending) {
-    if (ending == Ending::conditional) return conditional_miss;
-    return ending == Ending::near_return ? return_miss : indirect_miss;
-}
+constexpr std::array miss_by_ending{conditional_miss, conditional_miss, conditional_miss, conditional_miss,
+                                    indirect_miss, indirect_miss, return_miss};
 
 std::uint32_t as_code(std::uint32_t origin) {
     return origin << origin_shift | code;
@@ -79,6 +76,7 @@ struct Core::Tables {
 
     OpenLegs open_legs;
     ReturnStack paired;
+    WrongTurns wrong_turns;
     Legs legs;
     Predictor predictor;
 };
@@ -280,16 +278,14 @@ void Core::touch_code() {
     Tables& tables = *tables_;
     Legs& legs = tables.legs;
     passes_->list_legs(tables.steps, legs, tables.open_legs, tables.paired);
-    const auto missed = [&](const Predictor::Miss& miss) {
-        const Where where{Place::branch, miss.turn >> turn::step_shift, miss.bytes_back};
-        note(miss.bytes_back != 0 ? conditional_miss
-                                  : miss_of(static_cast<Ending>(miss.turn & turn::ending_mask)),
-             1, where);
-        note(stall, price::misprediction, where);
-    };
-    tables.predictor.predict(tables.open_legs, legs, missed);
-    for (const std::uint32_t turn : std::span{tables.paired.turns}.first(tables.paired.size))
-        missed({turn, 0});
+    const WrongTurns& wrong = tables.wrong_turns;
+    passes_->predict(tables.open_legs, tables.paired, tables.predictor, tables.wrong_turns);
+    for (std::size_t index = 0; index != wrong.size; ++index) {
+        const std::uint32_t turn = wrong.turns[index];
+        const Where where{Place::branch, turn >> turn::step_shift, wrong.bytes_back[index]};
+        note(miss_by_ending[where.bytes_back == 0 ? turn & turn::ending_mask : 0], 1, where);
+        if (needs_.stalls) note(stall, price::misprediction, where);
+    }
     std::memmove(legs.ends.data(), &legs.ends[legs.size], kept_legs * sizeof legs.ends[0]);
     legs.places[0] = legs.places[legs.size];
 }

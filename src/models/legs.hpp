@@ -54,13 +54,30 @@ struct Legs {
     std::size_t size;
 };
 
+// It lives in zeroed memory.
+struct Predictor {
+    static constexpr std::size_t histories = 3;  // none, the short and the long
+    template <unsigned index_bits>
+    using Tables = std::array<std::array<std::uint64_t, 1U << index_bits>, histories>;
+
+    Tables<15> for_legs;
+    Tables<13> for_rests;  // of legs, after a branch that was wrongly taken
+};
+
 // Those that the predictor must look up.
 struct OpenLegs {
-    Column<Steps::capacity> starts;
-    Column<Steps::capacity> short_keys;  // the start plus a hash of the history
-    Column<Steps::capacity> long_keys;
+    std::array<Column<Steps::capacity>, Predictor::histories> keys;  // the start plus a history's hash
     Column<Steps::capacity> outcomes;
-    Column<Steps::capacity> indexes;  // among all the legs
+    Column<Steps::capacity> lengths;
+    Column<Steps::capacity> turns;
+    Column<Steps::capacity> ballots;
+    std::array<std::array<std::uint64_t, Steps::capacity + widest>, Predictor::histories> found;
+    std::size_t size;
+};
+
+struct WrongTurns {
+    Column<3 * Steps::capacity> turns;
+    Column<3 * Steps::capacity> bytes_back;  // to a conditional branch that was wrongly taken, or 0
     std::size_t size;
 };
 

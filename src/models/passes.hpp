@@ -25,6 +25,7 @@ struct Passes {
     // Writes how many words there are up to each step's end.
     void (*sum_words)(const Steps& steps, std::uint32_t* sums);
     void (*list_legs)(const Steps& steps, Legs& legs, OpenLegs& open, ReturnStack& paired);
+    void (*predict)(OpenLegs& open, ReturnStack& paired, Predictor& predictor, WrongTurns& wrong);
 };
 
 // One source, compiled for three kinds of processor. All give the same findings.

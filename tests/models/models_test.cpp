@@ -132,8 +132,8 @@ std::vector<Step> random_steps(std::mt19937_64& random) {
     std::vector<Step> steps(1200);
     for (Step& step : steps) {
         const std::uint64_t start = address();
-        const std::uint64_t size = 1 + random() % Stretch::most_bytes;
-        step.stretch = Stretch(start, size, static_cast<Ending>(random() % 7));
+        const std::uint64_t bytes = 1 + random() % Stretch::most_bytes;
+        step.stretch = Stretch(start, bytes, static_cast<Ending>(random() % 7));
         for (auto count = random() % 4; count > 0; --count) {
             const auto size =
                 static_cast<unsigned>(1 + random() % (random() % 2 == 0 ? 8 : access::largest));

@@ -76,6 +76,12 @@ Lanes lanes_from(Lanes one, Lanes other) {
     (LaneNumbers{});
 }
 
+// 0 for the low halves of some 64-bit words, 1 for the high.
+template <unsigned half, typename Word>
+Lanes halves_of(const Word* words) {
+    return lanes_from<half, 2>(load(words), load(words + width / 2));
+}
+
 // Each lane gets what stood `distance` before it.
 template <unsigned distance = 1>
 Lanes earlier(Lanes before, Lanes lanes) {

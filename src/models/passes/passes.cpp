@@ -3,9 +3,10 @@
 
 #include "models/passes/lines.hpp"
 #include "models/passes/turns.hpp"
+#include "models/passes/votes.hpp"
 
 namespace tallis::models {
 
-constinit const Passes TALLIS_PASSES{list_code, list_data, thin_out, ask, sum_words, list_legs};
+constinit const Passes TALLIS_PASSES{list_code, list_data, thin_out, ask, sum_words, list_legs, predict};
 
 }  // namespace tallis::models

@@ -7,12 +7,6 @@
 namespace tallis::models {
 namespace {  // NOLINT(cert-dcl59-cpp, google-build-namespaces)
 
-// 0 for the low halves of some stretches, 1 for the high.
-template <unsigned half>
-Lanes halves_of(const Stretch* stretches) {
-    return lanes_from<half, 2>(load(stretches), load(stretches + width / 2));
-}
-
 [[gnu::flatten]] inline void sum_words(const Steps& steps, std::uint32_t* sums) {
     Lanes sum{};
     for (std::size_t step = 0, size = steps.size; step < size; step += width) {
@@ -25,6 +19,10 @@ Lanes halves_of(const Stretch* stretches) {
 template <Ending... endings>
 Lanes ends_in(Lanes turns) {
     return each(((1U << static_cast<unsigned>(endings)) | ...)) >> (turns & turn::ending_mask) & 1;
+}
+
+inline Lanes direct_outcomes(Lanes lengths) {
+    return lengths < outcome::longest ? lengths : each(outcome::longest);
 }
 
 inline void find_turns(const Steps& steps, Legs& legs) {
@@ -90,30 +88,6 @@ inline Mask leaves_loop(const Legs& legs, std::size_t leg) {
                      sum_to(kept_legs + leg - loop_period));
 }
 
-// Leaves the returns that the stack does not foresee.
-inline void follow_returns(ReturnStack& paired) {
-    const std::size_t size = paired.size;
-    Lanes depths = each(paired.depth);
-    for_vectors(size, [&](std::size_t index, Mask valid) {
-        const Lanes returns = ends_in<Ending::near_return>(load(&paired.turns[index]));
-        depths = running_sums(depths, 1 - 2 * returns);
-        store(&paired.slots[index], (depths + returns) % std::uint32_t{ReturnStack::most_depth});
-        if (valid != all) depths = each(depths[count_of(valid) - 1]);
-    });
-    paired.depth = depths[width - 1];
-    exchange_each(paired.stack.data(), paired.return_addresses.data(), paired.slots.data(), size);
-    std::size_t missed = 0;
-    for_vectors(size, [&](std::size_t index, Mask valid) {
-        const Lanes turns = load(&paired.turns[index]);
-        const Lanes errors = load(&paired.slots[index]) ^ load(&paired.return_addresses[index]);
-        const Mask wrong = differing(errors & -ends_in<Ending::near_return>(turns), Lanes{}) & valid;
-        if (wrong == 0) return;
-        store(&paired.turns[missed], packed(wrong, turns));
-        missed += count_of(wrong);
-    });
-    paired.size = missed;
-}
-
 // Returns the legs whose start has not always had this outcome.
 inline Mask learn_sole_outcomes(Legs& legs, Lanes starts, Lanes outcomes, Mask valid) {
     const Lanes indexes = starts % std::uint32_t{std::tuple_size_v<decltype(legs.sole_outcomes)>};
@@ -123,9 +97,9 @@ inline Mask learn_sole_outcomes(Legs& legs, Lanes starts, Lanes outcomes, Mask v
     if ((open & differing(known, each(Legs::varied))) == 0) [[likely]]
         return static_cast<Mask>(open);
     open = 0;
-    for (unsigned lane = 0; lane != count_of(valid); ++lane) {
+    for (unsigned lane = 0; lane != width; ++lane) {
         std::uint32_t& sole = legs.sole_outcomes[indexes[lane]];
-        if (sole == marked[lane]) continue;
+        if ((valid >> lane & 1U) == 0 || sole == marked[lane]) continue;
         sole = sole == Legs::unseen ? marked[lane] : Legs::varied;
         open |= 1U << lane;
     }
@@ -152,27 +126,28 @@ inline Mask learn_sole_outcomes(Legs& legs, Lanes starts, Lanes outcomes, Mask v
         store(&paired.turns[paired_size], packed(pairing, turns));
         paired_size += count_of(pairing);
 
-        const Lanes lengths = ends - starts;
         const Lanes indirect = ends_in<indirect_jump, indirect_call>(turns);
+        const auto novel = static_cast<Mask>((leaves_loop(legs, leg) | differing(indirect, Lanes{})) & valid);
+        if (novel == 0) return;
+        const Lanes lengths = ends - starts;
         const Lanes outcomes =
             indirect != 0
                 ? (ends + nexts * hash_base) * hash_base >> (32 - outcome::bits) | outcome::indirect
-                : (lengths < outcome::longest ? lengths : each(outcome::longest));
-        const Mask chosen = learn_sole_outcomes(legs, starts, outcomes, valid) &
- (leaves_loop(legs, leg) | differing(indirect, Lanes{}));
+                : direct_outcomes(lengths);
+        const Mask chosen = learn_sole_outcomes(legs, starts, outcomes, novel);
         const auto append = [&](Column<Steps::capacity>& column, Lanes lanes) {
             store(&column[open_size], packed(chosen, lanes));
         };
-        append(open.starts, starts);
-        append(open.short_keys, starts + history_of(legs, leg, short_history));
-        append(open.long_keys, starts + history_of(legs, leg, long_history));
+        append(open.keys[0], starts);
+        append(open.keys[1], starts + history_of(legs, leg, short_history));
+        append(open.keys[2], starts + history_of(legs, leg, long_history));
         append(open.outcomes, outcomes);
-        append(open.indexes, lane_numbers + static_cast<std::uint32_t>(leg));
+        append(open.lengths, lengths);
+        append(open.turns, turns);
         open_size += count_of(chosen);
     });
     open.size = open_size;
     paired.size = paired_size;
-    follow_returns(paired);
 }
 
 }  // namespace
