@@ -67,11 +67,12 @@ struct Predictor {
 // Those that the predictor must look up.
 struct OpenLegs {
     std::array<Column<Steps::capacity>, Predictor::histories> keys;  // the start plus a history's hash
-    Column<Steps::capacity> outcomes;
     Column<Steps::capacity> lengths;
     Column<Steps::capacity> turns;
     Column<Steps::capacity> ballots;
     std::array<std::array<std::uint64_t, Steps::capacity + widest>, Predictor::histories> found;
+    Column<Steps::capacity> long_lows;  // the halves of what was found under the long history
+    Column<Steps::capacity> long_highs;
     std::size_t size;
 };
 

@@ -79,6 +79,16 @@ inline Lanes history_of(const Legs& legs, std::size_t leg, std::size_t length) {
     return hash << 16U | hash >> 16U;  // the top half is the better mixed, and becomes the index
 }
 
+// A predictor's entry is a queue of ballots, each an outcome below a tag of its start.
+constexpr unsigned ballot_bits = 21;
+constexpr std::uint32_t ballot_mask = (1U << ballot_bits) - 1;
+constexpr std::uint32_t outcome_mask = (1U << outcome::bits) - 1;
+
+inline Lanes ballots_of(Lanes starts, Lanes outcomes) {
+    const Lanes tags = starts * hash_base >> (32 - ballot_bits + outcome::bits);
+    return (tags == 0 ? each(1) : tags) << outcome::bits | outcomes;
+}
+
 // Whether a leg and its long history are not those of a period before.
 inline Mask leaves_loop(const Legs& legs, std::size_t leg) {
     const auto sum_to = [&](std::size_t last) {
@@ -141,7 +151,7 @@ inline Mask learn_sole_outcomes(Legs& legs, Lanes starts, Lanes outcomes, Mask v
         append(open.keys[0], starts);
         append(open.keys[1], starts + history_of(legs, leg, short_history));
         append(open.keys[2], starts + history_of(legs, leg, long_history));
-        append(open.outcomes, outcomes);
+        append(open.ballots, ballots_of(starts, outcomes));
         append(open.lengths, lengths);
         append(open.turns, turns);
         open_size += count_of(chosen);

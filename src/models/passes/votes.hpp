@@ -13,43 +13,57 @@
 namespace tallis::models {
 namespace {  // NOLINT(cert-dcl59-cpp, google-build-namespaces)
 
-// An entry is a queue of ballots, each an outcome below a tag of its start.
-constexpr unsigned ballot_bits = 21;
-constexpr std::uint32_t ballot_mask = (1U << ballot_bits) - 1;
-constexpr std::uint32_t outcome_mask = (1U << outcome::bits) - 1;
-
 // By table, the latest first. The long history wins alone only if it is of one mind.
 constexpr std::array<std::uint32_t, 9> vote_weights{2, 2, 2, 4, 3, 3, 7, 6, 5};
 using Ballots = std::array<Lanes, vote_weights.size()>;
 
-inline Lanes tags_of(Lanes starts) {
-    const Lanes hashes = starts * hash_base >> (32 - ballot_bits + outcome::bits);
-    return (hashes == 0 ? each(1) : hashes) << outcome::bits;
-}
-
-// Keeps what each leg found in the tables. No entry depends on a guess, so all can be done first.
-template <typename Tables>
+// Keeps what each leg found. No entry depends on a guess, so all can be done before the vote.
+template <std::size_t... history, typename Tables>
 void cast_ballots(OpenLegs& open, Tables& tables) {
-    const std::size_t size = open.size;
-    for_vectors(size, [&](std::size_t leg, Mask /*valid*/) {
-        store(&open.ballots[leg], tags_of(load(&open.keys[0][leg])) | load(&open.outcomes[leg]));
-    });
-    for (std::size_t leg = 0; leg != size; ++leg) {
+#pragma GCC unroll 2
+    for (std::size_t leg = 0, size = open.size; leg != size; ++leg) {
         const std::uint64_t ballot = open.ballots[leg];
-#pragma GCC unroll 3
-        for (std::size_t table = 0; table != tables.size(); ++table) {
+        const auto cast = [&](std::size_t table) {
             std::uint64_t& entry = tables[table][open.keys[table][leg] % tables[table].size()];
             open.found[table][leg] = std::exchange(entry, entry << ballot_bits | ballot);
-        }
+        };
+        (cast(history), ...);
     }
 }
 
-inline void unpack_ballots(const OpenLegs& open, std::size_t leg, std::size_t table, Ballots& ballots) {
-    const Lanes low = halves_of<0>(&open.found[table][leg]);
-    const Lanes high = halves_of<1>(&open.found[table][leg]);
-    ballots[3 * table] = low & ballot_mask;
-    ballots[3 * table + 1] = (low >> ballot_bits | high << (32 - ballot_bits)) & ballot_mask;
-    ballots[3 * table + 2] = high >> (2 * ballot_bits - 32) & ballot_mask;
+inline std::array<Lanes, 3> ballots_in(Lanes low, Lanes high) {
+    return {low & ballot_mask, (low >> ballot_bits | high << (32 - ballot_bits)) & ballot_mask,
+            high >> (2 * ballot_bits - 32) & ballot_mask};
+}
+
+// The shorter histories see only what the long one is not sure of.
+inline void drop_foreseen(OpenLegs& open) {
+    std::size_t rest = 0;
+    for_vectors(open.size, [&](std::size_t leg, Mask valid) {
+        const Lanes low = halves_of<0>(&open.found[2][leg]);
+        const Lanes high = halves_of<1>(&open.found[2][leg]);
+        const Lanes own = load(&open.ballots[leg]);
+        const auto [first, second, third] = ballots_in(low, high);
+        const auto kept = static_cast<Mask>(differing((first ^ own) | (second ^ own) | (third ^ own), Lanes{}) & valid);
+        if (kept == 0) return;
+        store(&open.long_lows[rest], packed(kept, low));
+        store(&open.long_highs[rest], packed(kept, high));
+#pragma GCC unroll 6
+        for (auto* column : {open.keys.data(), &open.keys[1], &open.keys[2], &open.ballots, &open.lengths, &open.turns})
+            store(&(*column)[rest], packed(kept, load(&(*column)[leg])));
+        rest += count_of(kept);
+    });
+    open.size = rest;
+}
+
+inline Ballots ballots_for(const OpenLegs& open, std::size_t leg) {
+    const auto found_in = [&](std::size_t table) {
+        return ballots_in(halves_of<0>(&open.found[table][leg]), halves_of<1>(&open.found[table][leg]));
+    };
+    const std::array none = found_in(0);
+    const std::array shorter = found_in(1);
+    const std::array longer = ballots_in(load(&open.long_lows[leg]), load(&open.long_highs[leg]));
+    return {none[0], none[1], none[2], shorter[0], shorter[1], shorter[2], longer[0], longer[1], longer[2]};
 }
 
 // With no ballot of its own, a leg gets one that no outcome equals.
@@ -72,18 +86,14 @@ inline Lanes winners_of(const Ballots& ballots, Lanes own) {
 // Leaves in `open` the rest of each leg after a branch that was wrongly taken.
 template <typename Tables>
 void vote(OpenLegs& open, Tables& tables, WrongTurns& wrong) {
-    cast_ballots(open, tables);
+    cast_ballots<2>(open, tables);
+    drop_foreseen(open);
+    cast_ballots<0, 1>(open, tables);
     std::size_t rest = 0;
     std::size_t missed = wrong.size;
     for_vectors(open.size, [&](std::size_t leg, Mask valid) {
         const Lanes own = load(&open.ballots[leg]);
-        Ballots ballots;
-        unpack_ballots(open, leg, 2, ballots);
-        if ((differing((ballots[6] ^ own) | (ballots[7] ^ own) | (ballots[8] ^ own), Lanes{}) & valid) == 0)
-            return;
-        unpack_ballots(open, leg, 1, ballots);
-        unpack_ballots(open, leg, 0, ballots);
-        const Lanes winners = winners_of(ballots, own);
+        const Lanes winners = winners_of(ballots_for(open, leg), own);
         const Lanes guesses = winners & outcome_mask;
         const Lanes lengths = load(&open.lengths[leg]);
         const Lanes turns = load(&open.turns[leg]);
@@ -100,11 +110,11 @@ void vote(OpenLegs& open, Tables& tables, WrongTurns& wrong) {
         missed += count_of(failed);
 
         const auto goes_on = static_cast<Mask>(failed & differing(left, Lanes{}));
+        const Lanes rest_outcomes = outcomes > outcome::longest ? outcomes : direct_outcomes(left);
+        store(&open.ballots[rest], packed(goes_on, ballots_of(load(&open.keys[0][leg]) + guesses, rest_outcomes)));
 #pragma GCC unroll 3
         for (Column<Steps::capacity>& keys : open.keys)
             store(&keys[rest], packed(goes_on, load(&keys[leg]) + guesses));
-        store(&open.outcomes[rest],
-              packed(goes_on, outcomes > outcome::longest ? outcomes : direct_outcomes(left)));
         store(&open.lengths[rest], packed(goes_on, left));
         store(&open.turns[rest], packed(goes_on, turns));
         rest += count_of(goes_on);
