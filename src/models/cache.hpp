@@ -2,6 +2,7 @@
 // for.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -38,20 +39,34 @@ struct Requests {
     }
 };
 
-// Each set is a row of keys, the newest first.
+// For a cache's own use while it answers.
+struct Workspace {
+    Column<Requests::capacity> newcomers;  // what the ways before have pushed out
+    Column<Requests::capacity> answers;
+};
+
+// Each set is its keys, the newest first. Requests for one row must wait for each other, so where
+// most are for the newest lines, the first ways are tables of their own.
 struct Cache {
+    std::uint32_t* front;
     std::uint32_t* rows;
-    std::uint32_t* newest;  // in each set; only a first level uses it
     std::uint32_t sets;
-    std::uint32_t ways;
+    std::uint32_t front_ways;
+    std::uint32_t row_ways;
     std::uint32_t row_size;
 
-    static Cache of(Shape shape, Arena& arena) {
+    static Cache of(Shape shape, std::uint32_t most_front_ways, Arena& arena) {
         if (shape.entries == 0) return {};
-        const auto row_size = static_cast<std::uint32_t>((shape.ways + widest - 1) / widest * widest);
-        return {arena.take<std::uint32_t>(std::size_t{shape.sets()} * row_size),
- arena.take<std::uint32_t>(shape.sets()), shape.sets(),
-                shape.ways, row_size};
+        const std::size_t sets = shape.sets();
+        const std::uint32_t front_ways = std::min(shape.ways, most_front_ways);
+        const std::uint32_t row_ways = shape.ways - front_ways;
+        const std::size_t row_size = (row_ways + widest - 1) / widest * widest;
+        return {.front = arena.take<std::uint32_t>(sets * front_ways),
+                .rows = arena.take<std::uint32_t>(sets * row_size),
+                .sets = shape.sets(),
+                .front_ways = front_ways,
+                .row_ways = row_ways,
+                .row_size = static_cast<std::uint32_t>(row_size)};
     }
 };
 

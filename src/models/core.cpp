@@ -73,6 +73,7 @@ struct Core::Tables {
     Requests pages;
     Requests code_misses;  // they wait for the accesses before them, as L2 holds both
     Requests lower;
+    Workspace workspace;
 
     OpenLegs open_legs;
     ReturnStack paired;
@@ -87,7 +88,7 @@ Core::Core(const Geometry& geometry, Needs needs, const Passes& passes, Arena& a
          {std::pair{&Tables::l1i, geometry.l1i}, {&Tables::l1d, geometry.l1d},
           {&Tables::itlb, geometry.itlb}, {&Tables::dtlb, geometry.dtlb},
           {&Tables::l2, geometry.l2}, {&Tables::l3, geometry.l3}}) {
-        const Cache laid_out = Cache::of(shape, arena);
+        const Cache laid_out = Cache::of(shape, cache == &Tables::l2 || cache == &Tables::l3 ? 0 : 2, arena);
         if (tables_ != nullptr) tables_->*cache = laid_out;
     }
 }
@@ -143,7 +144,7 @@ void Core::go_lower(Requests& misses) {
         note_misses(std::array{l1_load_miss, l2_load_miss, l3_load_miss}[level], misses);
         if (needs_.stalls) note_stalls(level, misses);
         if (!needs_.lower_caches || level == 2) return;
-        passes_->ask(level == 0 ? tables_->l2 : tables_->l3, misses);
+        passes_->ask(level == 0 ? tables_->l2 : tables_->l3, misses, tables_->workspace);
     }
 }
 
@@ -155,14 +156,14 @@ void Core::go_lower(Requests& misses) {
     if (needs_.tlbs) {
         Requests& pages = tables.pages;
         passes_->thin_out(data, page_bits - line_bits, tables.dtlb, pages);
-        passes_->ask(tables.dtlb, pages);
+        passes_->ask(tables.dtlb, pages, tables_->workspace);
         for (std::uint32_t& origin : std::span{pages.origins}.first(pages.size))
             origin = as_data(origin, trace);
         note_misses(tlb_load_miss, pages);
     }
     if (needs_.caches) {
         passes_->thin_out(data, 0, tables.l1d, data);
-        passes_->ask(tables.l1d, data);
+        passes_->ask(tables.l1d, data, tables_->workspace);
 
         const Requests& code_misses = tables.code_misses;
         Requests& lower = tables.lower;
@@ -264,14 +265,14 @@ void Core::touch_code() {
     if (needs_.tlbs) {
         Requests& pages = tables.pages;
         passes_->thin_out(lines, page_bits - line_bits, tables.itlb, pages);
-        passes_->ask(tables.itlb, pages);
+        passes_->ask(tables.itlb, pages, tables_->workspace);
         for (std::uint32_t& origin : std::span{pages.origins}.first(pages.size))
             origin = as_code(origin);
         note_misses(tlb_load_miss, pages);
     }
     if (!needs_.caches) return;
     passes_->thin_out(lines, 0, tables.l1i, lines);
-    passes_->ask(tables.l1i, lines);
+    passes_->ask(tables.l1i, lines, tables_->workspace);
 }
 
 [[gnu::noinline]] void Core::predict() {

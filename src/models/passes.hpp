@@ -20,7 +20,7 @@ struct Passes {
     // Drops the low `shift` bits of each key, and many of the requests that could change nothing.
     void (*thin_out)(const Requests& all, unsigned shift, const Cache& cache, Requests& rest);
     // Leaves the misses.
-    void (*ask)(const Cache& cache, Requests& requests);
+    void (*ask)(const Cache& cache, Requests& requests, Workspace& workspace);
 
     // Writes how many words there are up to each step's end.
     void (*sum_words)(const Steps& steps, std::uint32_t* sums);

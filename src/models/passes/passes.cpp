@@ -4,6 +4,7 @@
 #include "models/passes/lines.hpp"
 #include "models/passes/turns.hpp"
 #include "models/passes/votes.hpp"
+#include "models/passes/sets.hpp"
 
 namespace tallis::models {
 
