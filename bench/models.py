@@ -18,17 +18,28 @@ CACHES = ["--stable", "--caches", "fixed,l2=none"]
 CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cachegrind-out-file=/dev/null",
               "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
 MISSES = {"l1-code-misses": "I1", "l1-data-misses": "D1", "cache-misses": "LL"}
+# Valgrind's also has ERMS, for which glibc would choose other string functions.
+# And it has PCLMUL, for which xz would choose other checksum code.
+SAME_CODE = {**ENVIRONMENT, "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-ERMS", "XZ_OPT": "--check=none"}
 
 
-def report_of(prefix: list[str], workload: Workload) -> str:
+def environment_in_valgrind() -> dict[str, str]:
+    """It preloads a library, which is start-up work that both sides must do."""
+    listed = subprocess.check_output([*CACHEGRIND, "env", "-0"], env=SAME_CODE, text=True,
+                                     stderr=subprocess.DEVNULL)
+    return dict(entry.split("=", 1) for entry in listed.split("\0") if entry)
+
+
+def report_of(prefix: list[str], workload: Workload, environment: dict[str, str]) -> str:
     with workload.stdin.open("rb") as stdin:
-        return subprocess.run([*prefix, *workload.command], stdin=stdin, env=ENVIRONMENT, text=True,
+        return subprocess.run([*prefix, *workload.command], stdin=stdin, env=environment, text=True,
                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr
 
 
-def modelled(tallis: Path, events: list[str], flags: list[str], workload: Workload) -> list[int]:
+def modelled(tallis: Path, events: list[str], flags: list[str], workload: Workload,
+             environment: dict[str, str]) -> list[int]:
     stat = [str(tallis), "stat", "--model", "-x,", "-e", ",".join(events), *flags, "--"]
-    counts = re.findall(r"^(\d+),,", report_of(stat, workload), re.M)
+    counts = re.findall(r"^(\d+),,", report_of(stat, workload, environment), re.M)
     if len(counts) != len(events):
         raise BenchmarkError(f"{workload.command[0]} lost a count")
     return [int(count) for count in counts]
@@ -37,10 +48,12 @@ def modelled(tallis: Path, events: list[str], flags: list[str], workload: Worklo
 def compare_misses(tallis: Path, programs: dict[str, Workload]) -> None:
     print_row("program", [title for level in MISSES.values() for title in (level, "off by")])
     print_row("---", ["---:"] * 2 * len(MISSES))
+    environment = environment_in_valgrind()
     for program, workload in programs.items():
-        report = report_of(CACHEGRIND, workload).replace(",", "")
+        report = report_of(CACHEGRIND, workload, SAME_CODE).replace(",", "")
+        counts = modelled(tallis, list(MISSES), CACHES, workload, environment)
         cells = []
-        for level, ours in zip(MISSES.values(), modelled(tallis, list(MISSES), CACHES, workload)):
+        for level, ours in zip(MISSES.values(), counts):
             theirs = int(re.findall(rf" {level} +misses: +(\d+)", report)[0])
             cells += [f"{ours:,}", f"{ours / theirs - 1:+.1%}"]
         print_row(program, cells)
@@ -52,7 +65,7 @@ def compare_cycles(tallis: Path, programs: dict[str, Workload], hertz: float, ro
     errors = []
     for program, workload in programs.items():
         native = best_times(workload, {NATIVE: Tool([])}, rounds, user_seconds)[NATIVE]
-        seconds = modelled(tallis, ["cycles"], [], workload)[0] / hertz
+        seconds = modelled(tallis, ["cycles"], [], workload, ENVIRONMENT)[0] / hertz
         errors.append(seconds / native - 1)
         print_row(program, [f"{native:.2f} s", f"{seconds:.2f} s", f"{errors[-1]:+.0%}"])
     print_row("median", ["", "", f"{statistics.median(abs(error) for error in errors):.0%}"])
