@@ -24,8 +24,9 @@ Finding finding_for(Finding first, unsigned request) {
     return static_cast<Finding>(unsigned{first} + request);
 }
 
-constexpr std::array miss_by_ending{conditional_miss, conditional_miss, conditional_miss, conditional_miss,
-                                    indirect_miss, indirect_miss, return_miss};
+constexpr std::array miss_by_ending{conditional_miss, conditional_miss, conditional_miss,
+                                    conditional_miss, indirect_miss,    indirect_miss,
+                                    return_miss};
 
 std::uint32_t as_code(std::uint32_t origin) {
     return origin << origin_shift | code;
@@ -84,11 +85,14 @@ struct Core::Tables {
 
 Core::Core(const Geometry& geometry, Needs needs, const Passes& passes, Arena& arena)
     : needs_{needs}, passes_{&passes}, tables_{arena.take<Tables>(1)} {
-    for (const auto& [cache, shape] :
-         {std::pair{&Tables::l1i, geometry.l1i}, {&Tables::l1d, geometry.l1d},
-          {&Tables::itlb, geometry.itlb}, {&Tables::dtlb, geometry.dtlb},
-          {&Tables::l2, geometry.l2}, {&Tables::l3, geometry.l3}}) {
-        const Cache laid_out = Cache::of(shape, cache == &Tables::l2 || cache == &Tables::l3 ? 0 : 2, arena);
+    for (const auto& [cache, shape] : {std::pair{&Tables::l1i, geometry.l1i},
+                                       {&Tables::l1d, geometry.l1d},
+                                       {&Tables::itlb, geometry.itlb},
+                                       {&Tables::dtlb, geometry.dtlb},
+                                       {&Tables::l2, geometry.l2},
+                                       {&Tables::l3, geometry.l3}}) {
+        const Cache laid_out =
+            Cache::of(shape, cache == &Tables::l2 || cache == &Tables::l3 ? 0 : 2, arena);
         if (tables_ != nullptr) tables_->*cache = laid_out;
     }
 }
@@ -226,8 +230,8 @@ std::size_t Core::list_group(std::size_t index) {
     const unsigned size = access::size_of(words[1]);
     if (!repeats) {
         for (std::uint64_t element = 0; element < (words[0] & 0xffU); ++element) {
-            list_bytes(words[1] + static_cast<std::uint64_t>(scattered_offset(words, element)), size,
-                       index + 1);
+            list_bytes(words[1] + static_cast<std::uint64_t>(scattered_offset(words, element)),
+                       size, index + 1);
         }
         return count;
     }

@@ -66,7 +66,8 @@ struct Predictor {
 
 // Those that the predictor must look up.
 struct OpenLegs {
-    std::array<Column<Steps::capacity>, Predictor::histories> keys;  // the start plus a history's hash
+    std::array<Column<Steps::capacity>, Predictor::histories>
+        keys;  // the start plus a history's hash
     Column<Steps::capacity> lengths;
     Column<Steps::capacity> turns;
     Column<Steps::capacity> ballots;

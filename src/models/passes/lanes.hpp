@@ -63,8 +63,9 @@ inline std::size_t count_of(Mask mask) {
     return static_cast<std::size_t>(__builtin_popcount(mask));
 }
 
-constexpr Lanes lane_numbers =
-    []<unsigned... lane>(std::integer_sequence<unsigned, lane...>) { return Lanes{lane...}; }
+constexpr Lanes lane_numbers = []<unsigned... lane>(std::integer_sequence<unsigned, lane...>) {
+    return Lanes{lane...};
+}
 (LaneNumbers{});
 
 // Lane n is lane `first + n * step` of the two, laid end to end.

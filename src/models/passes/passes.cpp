@@ -2,12 +2,13 @@
 #include "models/passes.hpp"
 
 #include "models/passes/lines.hpp"
+#include "models/passes/sets.hpp"
 #include "models/passes/turns.hpp"
 #include "models/passes/votes.hpp"
-#include "models/passes/sets.hpp"
 
 namespace tallis::models {
 
-constinit const Passes TALLIS_PASSES{list_code, list_data, thin_out, ask, sum_words, list_legs, predict};
+constinit const Passes TALLIS_PASSES{list_code, list_data, thin_out, ask,
+                                     sum_words, list_legs, predict};
 
 }  // namespace tallis::models

@@ -56,7 +56,8 @@ inline void pass_front_way(const Cache& cache, std::uint32_t way, const std::uin
     for_vectors(size, [&](std::size_t index, Mask /*valid*/) {
         store(&workspace.answers[index], sets_of(load(&requests.keys[index]), cache));
     });
-    exchange_each(cache.front + std::size_t{way} * cache.sets, newcomers, workspace.answers.data(), size);
+    exchange_each(cache.front + std::size_t{way} * cache.sets, newcomers, workspace.answers.data(),
+                  size);
     RequestWriter out{requests, 0};
     for_vectors(size, [&](std::size_t index, Mask valid) {
         const Lanes keys = load(&requests.keys[index]);
@@ -93,7 +94,8 @@ std::uint32_t touch_short_row(std::uint32_t* row, std::uint32_t key, std::uint32
     return others;
 }
 
-inline bool misses_long_row(std::uint32_t* row, std::uint32_t ways, std::uint32_t key, std::uint32_t newcomer) {
+inline bool misses_long_row(std::uint32_t* row, std::uint32_t ways, std::uint32_t key,
+                            std::uint32_t newcomer) {
     Lanes before = each(newcomer);
     for (std::uint32_t way = 0; way < ways; way += width) {
         const Mask others = move_to_front(row + way, row + way, each(key), before);
@@ -112,7 +114,8 @@ inline void pass_rows(const Cache& cache, const std::uint32_t* newcomers, Reques
     const auto touch_each = [&](auto touch) {
 #pragma GCC unroll 2
         for (std::size_t index = 0; index != size; ++index)
-            answers[index] = touch(cache.rows + answers[index], requests.keys[index], newcomers[index]);
+            answers[index] =
+                touch(cache.rows + answers[index], requests.keys[index], newcomers[index]);
     };
     if (cache.row_ways <= width) {
         touch_each([](auto... request) { return touch_short_row<1>(request...); });

@@ -10,7 +10,8 @@ namespace {  // NOLINT(cert-dcl59-cpp, google-build-namespaces)
 [[gnu::flatten]] inline void sum_words(const Steps& steps, std::uint32_t* sums) {
     Lanes sum{};
     for (std::size_t step = 0, size = steps.size; step < size; step += width) {
-        sum = running_sums(sum, halves_of<1>(&steps.stretches[step]) >> (Stretch::words_shift - 32));
+        sum =
+            running_sums(sum, halves_of<1>(&steps.stretches[step]) >> (Stretch::words_shift - 32));
         store(sums + step, sum);
     }
 }
@@ -37,7 +38,8 @@ inline void find_turns(const Steps& steps, Legs& legs) {
             starts + (fields >> (Stretch::last_byte_shift - 32) & (Stretch::most_bytes - 1)) + 1;
         const Lanes endings = fields >> (Stretch::ending_shift - 32) & turn::ending_mask;
         const Mask taken =
-            differing((nexts ^ ends) | endings / static_cast<unsigned>(Ending::jump), Lanes{}) & valid;
+            differing((nexts ^ ends) | endings / static_cast<unsigned>(Ending::jump), Lanes{}) &
+            valid;
         store(&legs.ends[kept_legs + size], packed(taken, ends));
         store(&legs.places[1 + size], packed(taken, nexts));
         store(&legs.turns[size], packed(taken, numbers | endings));
@@ -137,7 +139,8 @@ inline Mask learn_sole_outcomes(Legs& legs, Lanes starts, Lanes outcomes, Mask v
         paired_size += count_of(pairing);
 
         const Lanes indirect = ends_in<indirect_jump, indirect_call>(turns);
-        const auto novel = static_cast<Mask>((leaves_loop(legs, leg) | differing(indirect, Lanes{})) & valid);
+        const auto novel =
+            static_cast<Mask>((leaves_loop(legs, leg) | differing(indirect, Lanes{})) & valid);
         if (novel == 0) return;
         const Lanes lengths = ends - starts;
         const Lanes outcomes =

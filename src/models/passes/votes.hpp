@@ -44,12 +44,14 @@ inline void drop_foreseen(OpenLegs& open) {
         const Lanes high = halves_of<1>(&open.found[2][leg]);
         const Lanes own = load(&open.ballots[leg]);
         const auto [first, second, third] = ballots_in(low, high);
-        const auto kept = static_cast<Mask>(differing((first ^ own) | (second ^ own) | (third ^ own), Lanes{}) & valid);
+        const auto kept = static_cast<Mask>(
+            differing((first ^ own) | (second ^ own) | (third ^ own), Lanes{}) & valid);
         if (kept == 0) return;
         store(&open.long_lows[rest], packed(kept, low));
         store(&open.long_highs[rest], packed(kept, high));
 #pragma GCC unroll 6
-        for (auto* column : {open.keys.data(), &open.keys[1], &open.keys[2], &open.ballots, &open.lengths, &open.turns})
+        for (auto* column : {open.keys.data(), &open.keys[1], &open.keys[2], &open.ballots,
+                             &open.lengths, &open.turns})
             store(&(*column)[rest], packed(kept, load(&(*column)[leg])));
         rest += count_of(kept);
     });
@@ -58,12 +60,14 @@ inline void drop_foreseen(OpenLegs& open) {
 
 inline Ballots ballots_for(const OpenLegs& open, std::size_t leg) {
     const auto found_in = [&](std::size_t table) {
-        return ballots_in(halves_of<0>(&open.found[table][leg]), halves_of<1>(&open.found[table][leg]));
+        return ballots_in(halves_of<0>(&open.found[table][leg]),
+                          halves_of<1>(&open.found[table][leg]));
     };
     const std::array none = found_in(0);
     const std::array shorter = found_in(1);
     const std::array longer = ballots_in(load(&open.long_lows[leg]), load(&open.long_highs[leg]));
-    return {none[0], none[1], none[2], shorter[0], shorter[1], shorter[2], longer[0], longer[1], longer[2]};
+    return {none[0],    none[1],   none[2],   shorter[0], shorter[1],
+            shorter[2], longer[0], longer[1], longer[2]};
 }
 
 // With no ballot of its own, a leg gets one that no outcome equals.
@@ -111,7 +115,8 @@ void vote(OpenLegs& open, Tables& tables, WrongTurns& wrong) {
 
         const auto goes_on = static_cast<Mask>(failed & differing(left, Lanes{}));
         const Lanes rest_outcomes = outcomes > outcome::longest ? outcomes : direct_outcomes(left);
-        store(&open.ballots[rest], packed(goes_on, ballots_of(load(&open.keys[0][leg]) + guesses, rest_outcomes)));
+        store(&open.ballots[rest],
+              packed(goes_on, ballots_of(load(&open.keys[0][leg]) + guesses, rest_outcomes)));
 #pragma GCC unroll 3
         for (Column<Steps::capacity>& keys : open.keys)
             store(&keys[rest], packed(goes_on, load(&keys[leg]) + guesses));
@@ -138,18 +143,20 @@ inline void follow_returns(ReturnStack& paired, WrongTurns& wrong) {
     for_vectors(size, [&](std::size_t index, Mask valid) {
         const Lanes turns = load(&paired.turns[index]);
         const Lanes errors = load(&paired.slots[index]) ^ load(&paired.return_addresses[index]);
-        const Mask failed = differing(errors & -ends_in<Ending::near_return>(turns), Lanes{}) & valid;
+        const Mask failed =
+            differing(errors & -ends_in<Ending::near_return>(turns), Lanes{}) & valid;
         if (failed == 0) return;
         store(&wrong.turns[missed], packed(failed, turns));
-store(&wrong.bytes_back[missed], Lanes{});
+        store(&wrong.bytes_back[missed], Lanes{});
         missed += count_of(failed);
     });
     wrong.size = missed;
 }
 
-[[gnu::flatten]] inline void predict(OpenLegs& open, ReturnStack& paired, Predictor& predictor, WrongTurns& wrong) {
-wrong.size = 0;
-follow_returns(paired, wrong);
+[[gnu::flatten]] inline void predict(OpenLegs& open, ReturnStack& paired, Predictor& predictor,
+                                     WrongTurns& wrong) {
+    wrong.size = 0;
+    follow_returns(paired, wrong);
     vote(open, predictor.for_legs, wrong);
     vote(open, predictor.for_rests, wrong);
 }

@@ -20,7 +20,8 @@ bool have_one_form(const Access& one, const Access& other) {
 const Instruction* AccessSchedule::last_to_set(const Access& access) const {
     const Instruction* last = nullptr;
     for (unsigned registers = access.registers(); registers != 0; registers &= registers - 1)
-        last = std::max(last, set_by_[static_cast<unsigned>(std::countr_zero(registers))], std::less{});
+        last = std::max(last, set_by_[static_cast<unsigned>(std::countr_zero(registers))],
+                        std::less{});
     return last;
 }
 
@@ -39,7 +40,8 @@ bool AccessSchedule::merge(const Access& access) {
             (access.place.base == Register::rsp ? stack_change_ - word.stack_change : 0);
         const std::int64_t low = std::min<std::int64_t>(earlier.place.displacement, start);
         const std::int64_t size =
-            std::max(std::int64_t{earlier.place.displacement} + earlier.size, start + access.size) - low;
+            std::max(std::int64_t{earlier.place.displacement} + earlier.size, start + access.size) -
+            low;
         if (size == earlier.size) return true;
         if (std::exchange(may_grow, false) && index >= taken_ && size <= line &&
             earlier.is_store == access.is_store && std::in_range<std::int32_t>(low)) {
@@ -62,7 +64,8 @@ void AccessSchedule::add_block(std::span<const Instruction> block, bool goes_on)
     const Instruction* batch = nullptr;
     int stack_change_at_batch = 0;
     for (const Instruction& instruction : block) {
-        const Accesses found = instruction.access_words != 0 ? accesses_of(instruction) : Accesses{};
+        const Accesses found =
+            instruction.access_words != 0 ? accesses_of(instruction) : Accesses{};
         const bool is_group = found.index_bits != 0 || instruction.flow == Flow::repeated;
         for (Access access : found) {
             if (!is_group && merge(access)) continue;
@@ -98,7 +101,8 @@ void AccessSchedule::add_block(std::span<const Instruction> block, bool goes_on)
     }
 }
 
-std::span<const AccessSchedule::Word> AccessSchedule::take_words_at(const Instruction& instruction) {
+std::span<const AccessSchedule::Word> AccessSchedule::take_words_at(
+    const Instruction& instruction) {
     const std::size_t first = taken_;
     while (taken_ != size_ && words_[taken_].written_at == &instruction) ++taken_;
     return std::span{words_}.subspan(first, taken_ - first);

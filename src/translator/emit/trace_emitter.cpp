@@ -90,7 +90,9 @@ void TraceEmitter::open_block(const Instruction& first, const Run& run, Address 
     const std::span block = block_from(first, run, limit, plan);
     const bool falls_in =
         &first == block_end_ && block_end_[-1].flow == Flow::conditional && !run.is_label(first);
-    const bool goes_on = falls_in && profiler_ == nullptr && fits_in_step(step_begin_, &block.back(), most_words_of({step_begin_, &block.back() + 1}));
+    const bool goes_on =
+        falls_in && profiler_ == nullptr &&
+        fits_in_step(step_begin_, &block.back(), most_words_of({step_begin_, &block.back() + 1}));
     if (!goes_on) step_begin_ = &first;
     if (plan.models().accesses()) schedule_.add_block(block, falls_in);
     block_end_ = &block.back() + 1;
@@ -146,12 +148,13 @@ void TraceEmitter::write_step(bool goes_on) {
     Pool<Stretch>& stretches = out_.cache().stretches();
     const std::uint32_t index = stretches.size();
     Stretch stretch(value_of(step_begin_->address), last.next() - step_begin_->address,
-                                  ending_of(last), last.length);
+                    ending_of(last), last.length);
     if (goes_on) stretch.add_words(stretches[index - 1].words());
     stretches.append(stretch);
     const unsigned lane = out_.plan().lane_of(Event::path_bytes);
     counters_.read_lane(lane, r11);
-    out_.mov(dword[at(r11, out_.position().pending[lane] - (goes_on ? Tracer::step_bytes : 0))], index);
+    out_.mov(dword[at(r11, out_.position().pending[lane] - (goes_on ? Tracer::step_bytes : 0))],
+             index);
 }
 
 void TraceEmitter::write_accesses(std::span<const AccessSchedule::Word> words) {

@@ -208,7 +208,8 @@ void Profiler::Witness::found(models::Finding finding, unsigned amount, const Wh
     std::size_t step = where.place == Place::word ? step_of_word(where.index) : where.index;
     const std::uint64_t branch_end = trace_.stretch(step).end() - where.bytes_back;
     while (step != 0 && trace_.stretch(step).start() >= branch_end) --step;
-    unsigned instruction = where.place == Place::start ? 0 : profiler_.last_instruction_of(trace_, step);
+    unsigned instruction =
+        where.place == Place::start ? 0 : profiler_.last_instruction_of(trace_, step);
     if (where.place == Place::word) {
         instruction = std::min(
             instruction,

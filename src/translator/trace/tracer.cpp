@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "translator/runtime/process.hpp"
 #include "translator/platform/processor.hpp"
+#include "translator/runtime/process.hpp"
 
 namespace tallis::translator {
 namespace {
@@ -35,7 +35,8 @@ void empty_trace(Thread& thread) {
 // What has run of a step that was left early.
 std::optional<models::Stretch> cut_short(models::Stretch stretch, Address next) {
     const std::uint64_t reached = value_of(next) - stretch.start();
-    const std::uint64_t size = reached < stretch.size() ? reached : stretch.size() - stretch.last_size();
+    const std::uint64_t size =
+        reached < stretch.size() ? reached : stretch.size() - stretch.last_size();
     if (size == 0) return std::nullopt;
     return models::Stretch(stretch.start(), size);
 }
@@ -117,7 +118,8 @@ bool prepare_trace(Thread& thread) {
         tracer.moves = path + buffer_alignment + moves_margin;
         tracer.accesses = path + 2 * buffer_alignment;
         models::Arena arena{pointer_to<std::byte>(tracer.accesses + for_accesses)};
-        if (has_models) tracer.core.emplace(process().geometry, plan.models(), passes_for(plan), arena);
+        if (has_models)
+            tracer.core.emplace(process().geometry, plan.models(), passes_for(plan), arena);
     }
     if (tracer.core) tracer.core->set_needs(plan.models());
     restart_trace(thread);
