@@ -1,5 +1,7 @@
 """Kernels whose misses are known by construction, through the translator and the models."""
 
+import random
+
 import pytest
 
 from machine import BUILT, CPU_FLAGS
@@ -105,6 +107,48 @@ def test_each_way_of_addressing(name, settings, tmp_path):
     events = ["L1-dcache-load-misses", "L1-dcache-store-misses"]
     assert misses(sweeps(access, 20_000, 1024, 1, pointer), events, settings, tmp_path) == [
         20_000 * loads, 20_000 * stores]
+
+
+def random_accesses(rng, first_offset, first_touches):
+    """Close accesses through four pointers, each to a page of its own. Notes each line's first."""
+    places = {name: first_offset + 4096 * page + 2048 + rng.randrange(64)
+              for page, name in enumerate(["rbx", "r10", "r11", "rsp"])}
+    lines = [f"lea {name}, [rip + data + {place}]" for name, place in places.items()]
+
+    def touch(place, size, kind):
+        for line in (place // 64, (place + size - 1) // 64):
+            first_touches.setdefault(line, kind)
+
+    for _ in range(16):
+        name, offset, action = rng.choice([*places]), rng.randrange(-70, 70), rng.randrange(10)
+        value, size = rng.choice([("al", 1), ("eax", 4), ("rax", 8)])
+        if action < 6:
+            kind, operands = ["load", "store"][action % 2], [value, f"[{name} + {offset}]"]
+            lines.append("mov " + ", ".join(operands if kind == "load" else operands[::-1]))
+            touch(places[name] + offset, size, kind)
+        elif action == 6:
+            lines.append(f"add {name}, {offset}")
+            places[name] += offset
+        elif action == 7:
+            lines.append("push rax")
+            places["rsp"] -= 8
+            touch(places["rsp"], 8, "store")
+        elif action == 8:
+            lines.append("pop rax")
+            touch(places["rsp"], 8, "load")
+            places["rsp"] += 8
+        else:
+            lines.append("test rsp, rsp; jz _start")
+    return lines
+
+
+def test_accesses_that_share_a_word_miss_as_they_would_alone(settings, tmp_path):
+    rng, first_touches = random.Random(1), {}
+    body = "\n".join(line for number in range(1000)
+                     for line in random_accesses(rng, number * 4 * 4096, first_touches))
+    kinds = [*first_touches.values()]
+    assert misses(body, ["LLC-load-misses", "LLC-store-misses"], settings, tmp_path) == [
+        kinds.count("load"), kinds.count("store")]
 
 
 @pytest.mark.parametrize("lines", [L1 // 2, L1 * 2])

@@ -226,6 +226,21 @@ TEST(Predictor, LearnsPatternsWithinItsHistory) {
     EXPECT_NEAR(double(misses_once_learnt([](unsigned round) { return round % 200 == 0; })), 30, 3);
 }
 
+TEST(Predictor, MissesEachOfTwoChancesInOneLeg) {
+    std::mt19937 random{1};
+    std::vector<Step> steps;
+    unsigned chances = 0;
+    while (chances < 12000) {
+        for (const std::uint64_t start : {0x1000U, 0x1008U}) {
+            steps.push_back({Stretch(start, 8, Ending::conditional)});
+            ++chances;
+            if (random() % 2 == 0) break;
+            if (start == 0x1008) steps.push_back({Stretch(0x1010, 2, Ending::jump)});
+        }
+    }
+    EXPECT_NEAR(double(Machine{}.run(steps)[conditional_miss]), 6000, 600);
+}
+
 TEST(Predictor, GuessesTheLikelierSideOfChance) {
     std::mt19937 random{1};
     EXPECT_NEAR(double(misses_once_learnt([&](unsigned) { return random() % 2 == 0; })), 3000, 200);
