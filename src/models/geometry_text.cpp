@@ -33,10 +33,9 @@ constexpr std::array levels{
 };
 
 std::optional<Shape> shape_of(std::uint64_t entries, std::uint64_t ways, std::uint32_t most) {
-    if (ways == 0 || ways > Geometry::most_ways || entries == 0 || entries > most ||
-        entries % ways != 0)
-        return std::nullopt;
-    return Shape{static_cast<std::uint32_t>(entries), static_cast<std::uint32_t>(ways)};
+    const Shape shape{static_cast<std::uint32_t>(entries), static_cast<std::uint32_t>(ways)};
+    if (std::max(entries, ways) > UINT32_MAX || !shape.fits(most)) return std::nullopt;
+    return shape;
 }
 
 // `32K`, `32 kB` and `32KiB` are all 32768.
@@ -90,7 +89,7 @@ public:
             if (!size.item.empty()) item_ = size.item;
             if (!shape || size.amount % (1U << bits) != 0) {
                 refuse(std::string{level.name} + " must be whole sets of 1 to " +
-                       std::to_string(Geometry::most_ways) + " ways, with at most " +
+                       std::to_string(Shape::most_ways) + " ways, with at most " +
                        std::to_string(level.most) + (level.is_cache ? " lines" : " entries"));
             }
             geometry.*level.shape = *shape;

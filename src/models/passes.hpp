@@ -29,10 +29,8 @@ struct Passes {
 };
 
 // One source, compiled for three kinds of processor. All give the same findings.
-extern const Passes portable_passes;
-#ifdef __x86_64__
+extern const Passes avx_passes;
 extern const Passes avx2_passes;
 extern const Passes avx512_passes;
-#endif
 
 }  // namespace tallis::models

@@ -102,8 +102,6 @@ add_library(
 include(../models/models.cmake)
 tallis_add_models(tallis_translator tallis_translator_options)
 set_target_properties(tallis_translator PROPERTIES POSITION_INDEPENDENT_CODE ON)
-# The inliner has a budget for each unit, and the models' loops need all of theirs.
-set_source_files_properties(../models/core.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(runtime/gate_path.cpp PROPERTIES COMPILE_OPTIONS -mno-sse)
 target_compile_definitions(tallis_translator
                            PRIVATE TALLIS_LAUNCHER_FROM_MODULE="../${TALLIS_LIBEXEC_DIR}/tallis-run")

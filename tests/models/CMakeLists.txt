@@ -1,4 +1,4 @@
-# The core is compiled again here, so that it also runs under the sanitizers, and on any processor.
+# The core is compiled again here, so that it also runs under the sanitizers.
 include(${PROJECT_SOURCE_DIR}/src/models/models.cmake)
 add_library(models_core STATIC)
 tallis_add_models(models_core tallis_options tallis_sanitizers)

@@ -26,11 +26,9 @@ struct Step {
 };
 
 std::vector<const Passes*> usable_passes() {
-    std::vector usable{&portable_passes};
-#ifdef __x86_64__
+    std::vector usable{&avx_passes};
     if (__builtin_cpu_supports("avx2")) usable.push_back(&avx2_passes);
-    if (__builtin_cpu_supports("avx512cd")) usable.push_back(&avx512_passes);
-#endif
+    if (__builtin_cpu_supports("avx512vl")) usable.push_back(&avx512_passes);
     return usable;
 }
 
@@ -64,7 +62,7 @@ public:
 private:
     static std::size_t size_for(const Geometry& geometry) {
         Arena sizes{nullptr};
-        const Core core{geometry, everything, portable_passes, sizes};
+        const Core core{geometry, everything, avx_passes, sizes};
         return sizes.used();
     }
 

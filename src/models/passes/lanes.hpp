@@ -2,15 +2,13 @@
 // operators lack.
 #pragma once
 
+#include <immintrin.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <utility>
-
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
 
 // Nothing here may be shared with a unit that is compiled for another processor.
 namespace tallis::models {
@@ -134,42 +132,34 @@ inline Lanes looked_up(const std::uint32_t* table, Lanes indexes) {
 }
 
 #else
-#if defined(__AVX2__)
 
+// For each mask, the numbers of its lanes.
+alignas(Lanes) constexpr auto packing_orders = [] {
+    std::array<std::array<std::uint32_t, width>, all + 1> orders{};
+    for (Mask mask = 0; mask <= all; ++mask) {
+        for (unsigned lane = 0, count = 0; lane != width; ++lane) {
+            if ((mask >> lane & 1U) != 0) orders[mask][count++] = lane;
+        }
+    }
+    return orders;
+}();
+
+#if defined(__AVX2__)
 inline Mask differing(Lanes one, Lanes other) {
     return all ^ static_cast<Mask>(_mm256_movemask_ps(reinterpret_cast<__m256>(one == other)));
 }
 inline Lanes packed(Mask chosen, Lanes lanes) {
-    // Four bits for each lane of the result.
-    static constexpr auto orders = [] {
-        std::array<std::uint32_t, all + 1> found{};
-        for (Mask mask = 0; mask <= all; ++mask) {
-            for (unsigned lane = width; lane-- != 0;) {
-                if ((mask >> lane & 1U) != 0) found[mask] = found[mask] << 4U | lane;
-            }
-        }
-        return found;
-    }();
     return reinterpret_cast<Lanes>(_mm256_permutevar8x32_epi32(
-        reinterpret_cast<__m256i>(lanes),
-        reinterpret_cast<__m256i>(each(orders[chosen]) >> lane_numbers * 4)));
+        reinterpret_cast<__m256i>(lanes), load<__m256i>(&packing_orders[chosen])));
 }
-
 #else
-
 inline Mask differing(Lanes one, Lanes other) {
-    const Lanes bits = one == other ? Lanes{} : Lanes{1, 2, 4, 8};
-    const Lanes folded = bits | lanes_from<2>(bits, bits);
-    return folded[0] | folded[1];
+    return all ^ static_cast<Mask>(_mm_movemask_ps(reinterpret_cast<__m128>(one == other)));
 }
 inline Lanes packed(Mask chosen, Lanes lanes) {
-    for (unsigned lane = width - 1; lane-- != 0;) {
-        const std::uint32_t first_moved = (chosen >> lane & 1U) != 0 ? width : lane;
-        lanes = lane_numbers >= first_moved ? lanes_from<1>(lanes, lanes) : lanes;
-    }
-    return lanes;
+    return reinterpret_cast<Lanes>(
+        _mm_permutevar_ps(reinterpret_cast<__m128>(lanes), load<__m128i>(&packing_orders[chosen])));
 }
-
 #endif
 
 inline Lanes looked_up(const std::uint32_t* table, Lanes indexes) {

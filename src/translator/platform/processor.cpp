@@ -24,9 +24,10 @@ Processor ask_processor() {
     std::uint32_t enabled = 0;
     asm("xgetbv" : "=a"(enabled) : "c"(0) : "edx");
     found.supported = (enabled & avx) == avx;
+    constexpr std::uint32_t usual = bit_AVX512VL | bit_AVX512BW | bit_AVX512DQ | bit_AVX512CD;
     const std::uint32_t extensions = cpuid(7).ebx;
     found.has_avx2 = (extensions & bit_AVX2) != 0;
-    found.has_avx512 = (enabled & avx512) == avx512 && (extensions & bit_AVX512VL) != 0;
+    found.has_avx512 = (enabled & avx512) == avx512 && (extensions & usual) == usual;
     found.saved_parts = enabled & (bit_of(StatePart::x87) | avx | avx512);
     found.signal_parts = found.saved_parts | (enabled & bit_of(StatePart::protection_keys));
     found.signal_state_size = legacy_area_and_header;

@@ -181,7 +181,7 @@ void Profiler::follow_calls(ThreadProfile& thread, const Moves& moves, Lanes lan
 }
 
 std::size_t Profiler::Witness::step_of_word(std::size_t index) {
-    if (index < words_before_step_) step_ = words_before_step_ = 0;
+    while (index < words_before_step_) words_before_step_ -= trace_.stretch(--step_).words();
     while (index >= words_before_step_ + trace_.stretch(step_).words() && step_ + 1 < trace_.steps)
         words_before_step_ += trace_.stretch(step_++).words();
     return step_;

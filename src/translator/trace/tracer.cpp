@@ -44,7 +44,7 @@ std::optional<models::Stretch> cut_short(models::Stretch stretch, Address next) 
 // The narrower scheme takes the narrower passes too, so that both can be tested on one machine.
 const models::Passes& passes_for(const Plan& plan) {
     if (plan.scheme() == Scheme::avx512) return models::avx512_passes;
-    return processor().has_avx2 ? models::avx2_passes : models::portable_passes;
+    return processor().has_avx2 ? models::avx2_passes : models::avx_passes;
 }
 
 models::Trace trace_of(Thread& thread, Address next) {
