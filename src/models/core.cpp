@@ -17,7 +17,7 @@ constexpr std::array miss_by_ending{conditional_miss, conditional_miss, conditio
 }  // namespace
 
 struct Core::Tables {
-    std::uint64_t expected_start;           // of the next trace
+    std::uint64_t expected_start;  // of the next trace
     Steps steps;
     OpenLegs open_legs;
     ReturnStack paired;
@@ -27,7 +27,10 @@ struct Core::Tables {
 };
 
 Core::Core(const Geometry& geometry, Needs needs, const Passes& passes, Arena& arena)
-    : needs_{needs}, passes_{&passes}, tables_{arena.take<Tables>(1)}, hierarchy_{geometry, passes, arena} {}
+    : needs_{needs},
+      passes_{&passes},
+      tables_{arena.take<Tables>(1)},
+      hierarchy_{geometry, passes, arena} {}
 
 void Core::predict(Notes& notes) {
     Tables& tables = *tables_;
@@ -37,7 +40,8 @@ void Core::predict(Notes& notes) {
     passes_->predict(tables.open_legs, tables.paired, tables.predictor, tables.wrong_turns);
     for (std::size_t index = 0; index != wrong.size; ++index) {
         const std::uint32_t turn = wrong.turns[index];
-        const Witness::Where where{Witness::Place::branch, turn >> turn::step_shift, wrong.bytes_back[index]};
+        const Witness::Where where{Witness::Place::branch, turn >> turn::step_shift,
+                                   wrong.bytes_back[index]};
         notes.add(miss_by_ending[where.bytes_back == 0 ? turn & turn::ending_mask : 0], 1, where);
         if (needs_.stalls) notes.add(stall, price::misprediction, where);
     }

@@ -99,7 +99,8 @@ void Hierarchy::note_misses(Finding first, const Requests& misses) {
     for (const std::uint32_t origin : origins)
         counts += std::uint64_t{1} << field * (origin & request_mask);
     for (const Request request : {load, store, code})
-        notes_->findings[finding_for(first, request)] += counts >> field * request & ((1U << field) - 1);
+        notes_->findings[finding_for(first, request)] +=
+            counts >> field * request & ((1U << field) - 1);
 }
 
 // Each level that is missed adds what the next one costs more.
@@ -109,8 +110,9 @@ void Hierarchy::note_stalls(std::size_t level, const Requests& misses) {
             (origin & hidden) != 0
                 ? price::hidden_miss
                 : ((origin & request_mask) == code ? price::code_miss : price::load_miss);
-        notes_->add(stall, static_cast<unsigned>(prices[level] - (level == 0 ? 0 : prices[level - 1])),
-             where_of(origin));
+        notes_->add(stall,
+                    static_cast<unsigned>(prices[level] - (level == 0 ? 0 : prices[level - 1])),
+                    where_of(origin));
     }
 }
 
@@ -135,7 +137,8 @@ void Hierarchy::go_lower(Requests& misses) {
     }
 }
 
-void Hierarchy::leave_misses(const Requests& lines, unsigned shift, const Cache& first, Requests& misses) {
+void Hierarchy::leave_misses(const Requests& lines, unsigned shift, const Cache& first,
+                             Requests& misses) {
     passes_->thin_out(lines, shift, first, misses);
     passes_->ask(first, misses, tables_->workspace);
 }
@@ -144,37 +147,36 @@ void Hierarchy::merge_misses(std::size_t words_done) {
     Tables& tables = *tables_;
     const Trace& trace = *trace_;
     const Requests& data = tables.lines;
-        const Requests& code_misses = tables.code_misses;
-        Requests& lower = tables.lower;
-        const auto word_of_code = [&](std::size_t miss) {
-            return words_done_ +
-                   tables.words_before[code_misses.origins[miss] / 2 - first_step_];
+    const Requests& code_misses = tables.code_misses;
+    Requests& lower = tables.lower;
+    const auto word_of_code = [&](std::size_t miss) {
+        return words_done_ + tables.words_before[code_misses.origins[miss] / 2 - first_step_];
+    };
+    std::size_t size = 0;
+    std::size_t next_code = code_misses_done_;
+    std::size_t next_data = 0;
+    const auto put = [&](std::uint32_t key, std::uint32_t origin) {
+        lower.keys[size] = key;
+        lower.origins[size++] = origin;
+    };
+    while (next_code != code_misses.size && next_data != data.size) {
+        // Which comes next is too hard for the host to predict.
+        const std::uint32_t origin = data.origins[next_data];
+        const std::uint32_t is_code = word_of_code(next_code) <= origin / 2 ? 1 : 0;
+        const auto pick = [&](std::uint32_t of_code, std::uint32_t of_data) {
+            return of_data ^ ((of_code ^ of_data) & -is_code);
         };
-        std::size_t size = 0;
-        std::size_t next_code = code_misses_done_;
-        std::size_t next_data = 0;
-        const auto put = [&](std::uint32_t key, std::uint32_t origin) {
-            lower.keys[size] = key;
-            lower.origins[size++] = origin;
-        };
-        while (next_code != code_misses.size && next_data != data.size) {
-            // Which comes next is too hard for the host to predict.
-            const std::uint32_t origin = data.origins[next_data];
-            const std::uint32_t is_code = word_of_code(next_code) <= origin / 2 ? 1 : 0;
-            const auto pick = [&](std::uint32_t of_code, std::uint32_t of_data) {
-                return of_data ^ ((of_code ^ of_data) & -is_code);
-            };
-            put(pick(code_misses.keys[next_code], data.keys[next_data]),
-                pick(as_code(code_misses.origins[next_code]), as_data(origin, trace)));
-            next_code += is_code;
-            next_data += 1 - is_code;
-        }
-        for (; next_data != data.size; ++next_data)
-            put(data.keys[next_data], as_data(data.origins[next_data], trace));
-        for (; next_code != code_misses.size && word_of_code(next_code) <= words_done; ++next_code)
-            put(code_misses.keys[next_code], as_code(code_misses.origins[next_code]));
-        code_misses_done_ = next_code;
-        lower.size = size;
+        put(pick(code_misses.keys[next_code], data.keys[next_data]),
+            pick(as_code(code_misses.origins[next_code]), as_data(origin, trace)));
+        next_code += is_code;
+        next_data += 1 - is_code;
+    }
+    for (; next_data != data.size; ++next_data)
+        put(data.keys[next_data], as_data(data.origins[next_data], trace));
+    for (; next_code != code_misses.size && word_of_code(next_code) <= words_done; ++next_code)
+        put(code_misses.keys[next_code], as_code(code_misses.origins[next_code]));
+    code_misses_done_ = next_code;
+    lower.size = size;
 }
 
 // Takes the listed lines of data, and the code that missed before that word, through the caches.
@@ -281,7 +283,8 @@ void Hierarchy::touch(const Steps& steps, bool is_last) {
     touch_code(steps);
     const std::size_t all_words = trace_->words.size();
     passes_->sum_words(steps, &tables_->words_before[1]);
-    touch_data(is_last ? all_words : std::min(words_done_ + tables_->words_before[steps.size], all_words));
+    touch_data(is_last ? all_words
+                       : std::min(words_done_ + tables_->words_before[steps.size], all_words));
 }
 
 }  // namespace tallis::models

@@ -12,6 +12,9 @@ function(tallis_add_models target)
         set_target_properties(${passes} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
         target_sources(${target} PRIVATE $<TARGET_OBJECTS:${passes}>)
     endforeach()
-    target_sources(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/core.cpp
-                                     ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/hierarchy.cpp)
+    # Units of their own, so that a test can link its copy in their place.
+    set(sources core.cpp hierarchy.cpp)
+    list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)
+    set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_sources(${target} PRIVATE ${sources})
 endfunction()

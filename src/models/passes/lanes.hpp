@@ -12,23 +12,23 @@
 
 // Nothing here may be shared with a unit that is compiled for another processor.
 namespace tallis::models {
-namespace {  // NOLINT(cert-dcl59-cpp, google-build-namespaces)
+namespace {
 
 #if defined(__AVX512CD__)
-constexpr unsigned width = 16;
+inline constexpr unsigned width = 16;
 using Mask = __mmask16;
 #elif defined(__AVX2__)
-constexpr unsigned width = 8;
+inline constexpr unsigned width = 8;
 using Mask = unsigned;
 #else
-constexpr unsigned width = 4;
+inline constexpr unsigned width = 4;
 using Mask = unsigned;
 #endif
 
 using Lanes [[gnu::vector_size(4 * width)]] = std::uint32_t;
 using Pairs [[gnu::vector_size(4 * width)]] = std::uint64_t;
 using LaneNumbers = std::make_integer_sequence<unsigned, width>;
-constexpr Mask all = (1U << width) - 1;
+inline constexpr Mask all = (1U << width) - 1;
 
 template <typename Vector = Lanes>
 Vector load(const void* place) {
@@ -61,7 +61,8 @@ inline std::size_t count_of(Mask mask) {
     return static_cast<std::size_t>(__builtin_popcount(mask));
 }
 
-constexpr Lanes lane_numbers = []<unsigned... lane>(std::integer_sequence<unsigned, lane...>) {
+inline constexpr Lanes lane_numbers =
+    []<unsigned... lane>(std::integer_sequence<unsigned, lane...>) {
     return Lanes{lane...};
 }
 (LaneNumbers{});
@@ -134,7 +135,7 @@ inline Lanes looked_up(const std::uint32_t* table, Lanes indexes) {
 #else
 
 // For each mask, the numbers of its lanes.
-alignas(Lanes) constexpr auto packing_orders = [] {
+alignas(Lanes) inline constexpr auto packing_orders = [] {
     std::array<std::array<std::uint32_t, width>, all + 1> orders{};
     for (Mask mask = 0; mask <= all; ++mask) {
         for (unsigned lane = 0, count = 0; lane != width; ++lane) {

@@ -6,9 +6,9 @@
 #include "models/passes/lanes.hpp"
 
 namespace tallis::models {
-namespace {  // NOLINT(cert-dcl59-cpp, google-build-namespaces)
+namespace {
 
-constexpr std::size_t pairs = width / 2;
+inline constexpr std::size_t pairs = width / 2;
 
 class RequestWriter {
 public:

@@ -9,7 +9,7 @@
 #include "models/passes/lines.hpp"
 
 namespace tallis::models {
-namespace {  // NOLINT(cert-dcl59-cpp, google-build-namespaces)
+namespace {
 
 // A request changes nothing if the latest one before it in its set was for the same line.
 #ifdef __AVX512CD__

@@ -5,7 +5,7 @@
 #include "models/passes/lanes.hpp"
 
 namespace tallis::models {
-namespace {  // NOLINT(cert-dcl59-cpp, google-build-namespaces)
+namespace {
 
 [[gnu::flatten]] inline void sum_words(const Steps& steps, std::uint32_t* sums) {
     Lanes sum{};
@@ -52,8 +52,8 @@ inline void find_turns(const Steps& steps, Legs& legs) {
 
 // A history's hash is a polynomial in its ends. With each end divided by the power for its place,
 // any history is the difference of two running sums, times the power for its own place.
-constexpr std::uint32_t hash_base = 0x9e37'79bb;
-constexpr std::uint32_t inverse_base = [] {
+inline constexpr std::uint32_t hash_base = 0x9e37'79bb;
+inline constexpr std::uint32_t inverse_base = [] {
     std::uint32_t inverse = hash_base;
     while (inverse * hash_base != 1) inverse *= 2 - inverse * hash_base;
     return inverse;
@@ -82,9 +82,9 @@ inline Lanes history_of(const Legs& legs, std::size_t leg, std::size_t length) {
 }
 
 // A predictor's entry is a queue of ballots, each an outcome below a tag of its start.
-constexpr unsigned ballot_bits = 21;
-constexpr std::uint32_t ballot_mask = (1U << ballot_bits) - 1;
-constexpr std::uint32_t outcome_mask = (1U << outcome::bits) - 1;
+inline constexpr unsigned ballot_bits = 21;
+inline constexpr std::uint32_t ballot_mask = (1U << ballot_bits) - 1;
+inline constexpr std::uint32_t outcome_mask = (1U << outcome::bits) - 1;
 
 inline Lanes ballots_of(Lanes starts, Lanes outcomes) {
     const Lanes tags = starts * hash_base >> (32 - ballot_bits + outcome::bits);

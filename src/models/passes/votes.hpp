@@ -11,10 +11,10 @@
 #include "models/passes/turns.hpp"
 
 namespace tallis::models {
-namespace {  // NOLINT(cert-dcl59-cpp, google-build-namespaces)
+namespace {
 
 // By table, the latest first. The long history wins alone only if it is of one mind.
-constexpr std::array<std::uint32_t, 9> vote_weights{2, 2, 2, 4, 3, 3, 7, 6, 5};
+inline constexpr std::array<std::uint32_t, 9> vote_weights{2, 2, 2, 4, 3, 3, 7, 6, 5};
 using Ballots = std::array<Lanes, vote_weights.size()>;
 
 // Keeps what each leg found. No entry depends on a guess, so all can be done before the vote.

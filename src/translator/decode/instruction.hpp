@@ -106,9 +106,11 @@ struct Instruction {
     bool is_counted = true;              // false for our own code, which has no weights
 
     // In a trace.
-    std::uint8_t access_words = 0;        // at most
-    std::int8_t stack_change = 0;         // of a push or pop
-    std::uint16_t registers_written = 0;  // of these, only r10 and r11 are always found
+    std::uint8_t access_words = 0;  // at most
+    std::int8_t stack_change = 0;   // of a push or pop
+
+    // Outside a trace, only r10 and r11 are sure to be found.
+    std::uint16_t registers_written = 0;
     std::uint16_t registers_used = 0;
 
     Weights weights;  // last, as most of it is unused
