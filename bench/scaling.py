@@ -1,27 +1,44 @@
 #!/usr/bin/python3
 """Times exact counting at a large size and at ten times that: its cost must grow no faster."""
 
+import json
+import subprocess
 import sys
+from pathlib import Path
 
 import overhead
 from overhead import NATIVE, BenchmarkError, Tool, best_times, print_row
 from workloads import Workload
 
-SIZES = {"functions": 100_000, "rewrites": 500, "mappings": 500, "threads": 1000, "regions": 10_000}
+SIZES = {"functions": 100_000, "rewrites": 500, "mappings": 500, "threads": 1000, "regions": 10_000,
+         "events": 5, "rounds": 200}
+
+
+def exact_events(tallis: Path) -> list[str]:
+    listed = subprocess.check_output([tallis, "list", "--json", "--method", "exact"], text=True)
+    return [event["event"] for event in map(json.loads, listed.splitlines())
+            if event.get("origin") == "exact"]
+
+
+def case_of(kind: str, count: int, tallis: Path, folder: Path) -> tuple[Tool, Workload]:
+    events = exact_events(tallis)[:count] if kind == "events" else ["instructions"]
+    tool = Tool([str(tallis), "stat", "--method", "exact", "-o", "/dev/null", "-e", ",".join(events),
+                 *(["--regions"] if kind == "regions" else []), "--"])
+    if kind in ("events", "rounds"):
+        rounds = count if kind == "rounds" else SIZES["rounds"]
+        return tool, Workload([str(folder / "matmul"), "200", str(rounds)])
+    return tool, Workload([str(folder / "scaled"), kind, str(count)])
 
 
 def main() -> None:
     options = overhead.parser_for(__doc__).parse_args()
-    stat = [str(options.tallis), "stat", "--method", "exact", "-o", "/dev/null", "-e",
-            "instructions"]
     print_row("kind", ["size", "added", "ten times", "growth"])
     print_row("---", ["---:"] * 4)
     for kind in overhead.pick(options.programs, list(SIZES)):
-        tool = Tool([*stat, *(["--regions"] if kind == "regions" else []), "--"])
-        size = SIZES[kind] // 10 if options.small else SIZES[kind]
+        size = max(SIZES[kind] // 10, 1) if options.small else SIZES[kind]
         added = []
         for count in (size, 10 * size):
-            workload = Workload([str(options.folder / "scaled"), kind, str(count)])
+            tool, workload = case_of(kind, count, options.tallis, options.folder)
             times = best_times(workload, {NATIVE: Tool([]), "tallis": tool}, options.rounds)
             added.append(times["tallis"] - times[NATIVE])
         print_row(kind, [f"{size:,}", *(f"{seconds:.2f} s" for seconds in added),
