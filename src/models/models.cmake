@@ -1,20 +1,14 @@
-# Adds the models to `target`, with their passes compiled for each kind of processor.
+# Adds the models to `target`. Each file is a unit of its own, so that the passes can be compiled
+# for three kinds of processor, and a test can link its own copy.
 function(tallis_add_models target)
-    set(avx_options -mavx)
-    set(avx2_options -mavx2)
-    set(avx512_options -mavx512f -mavx512cd -mavx512bw -mavx512dq -mavx512vl)
-    foreach(kind avx avx2 avx512)
-        set(passes ${target}_${kind}_passes)
-        add_library(${passes} OBJECT ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/passes/passes.cpp)
-        target_compile_definitions(${passes} PRIVATE TALLIS_PASSES=${kind}_passes)
-        target_compile_options(${passes} PRIVATE ${${kind}_options})
-        target_link_libraries(${passes} PRIVATE ${ARGN})
-        set_target_properties(${passes} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
-        target_sources(${target} PRIVATE $<TARGET_OBJECTS:${passes}>)
-    endforeach()
-    # Units of their own, so that a test can link its copy in their place.
-    set(sources core.cpp hierarchy.cpp)
-    list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)
-    set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+    set(sources core.cpp hierarchy.cpp passes/avx.cpp passes/avx2.cpp passes/avx512.cpp)
+    list(TRANSFORM sources PREPEND ${here}/)
     target_sources(${target} PRIVATE ${sources})
+    set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    set_source_files_properties(${here}/passes/avx.cpp PROPERTIES COMPILE_OPTIONS -mavx)
+    set_source_files_properties(${here}/passes/avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+    set_source_files_properties(
+        ${here}/passes/avx512.cpp
+        PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512cd;-mavx512bw;-mavx512dq;-mavx512vl")
 endfunction()

@@ -100,7 +100,7 @@ add_library(
     system/system_calls.cpp
     trace/tracer.cpp)
 include(../models/models.cmake)
-tallis_add_models(tallis_translator tallis_translator_options)
+tallis_add_models(tallis_translator)
 set_target_properties(tallis_translator PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_source_files_properties(runtime/gate_path.cpp PROPERTIES COMPILE_OPTIONS -mno-sse)
 target_compile_definitions(tallis_translator

@@ -1,0 +1,3 @@
+#include "models/passes/all.hpp"
+
+constinit const tallis::models::Passes tallis::models::avx2_passes = all_passes;
