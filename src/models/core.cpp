@@ -45,8 +45,9 @@ void Core::predict(Notes& notes) {
         notes.add(miss_by_ending[where.bytes_back == 0 ? turn & turn::ending_mask : 0], 1, where);
         if (needs_.stalls) notes.add(stall, price::misprediction, where);
     }
-    std::memmove(legs.ends.data(), &legs.ends[legs.size], kept_legs * sizeof legs.ends[0]);
-    legs.places[0] = legs.places[legs.size];
+    for (auto* column : {&legs.ends, &legs.nexts})
+        std::memmove(column->data(), column->data() + legs.size,
+                     kept_legs * sizeof column->front());
 }
 
 void Core::fetch_steps(const Trace& trace, std::size_t first, std::size_t end) {
@@ -77,7 +78,7 @@ Findings Core::run(const Trace& trace, Witness* witness) {
     constexpr std::uint64_t longest_gap = 15;
     if (const std::uint64_t start = trace.stretch(0).start();
         start - std::exchange(tables.expected_start, trace.next) > longest_gap) {
-        tables.legs.places[0] = static_cast<std::uint32_t>(start);
+        tables.legs.nexts[kept_legs - 1] = static_cast<std::uint32_t>(start);
     }
     for (std::size_t first = 0, end = 0; first != trace.steps; first = end) {
         end = std::min(first + Steps::capacity, trace.steps);

@@ -46,10 +46,10 @@ struct Legs {
     static constexpr std::uint32_t varied = 1;
     std::array<std::uint32_t, 1U << 16U> sole_outcomes;
 
-    // The ends begin with those of the history, and the places with the first leg's start.
+    // These begin with the kept legs. Each leg starts at the one before's next.
     Column<kept_legs + Steps::capacity> ends;
     Column<kept_legs + Steps::capacity> sums;
-    Column<1 + Steps::capacity> places;
+    Column<kept_legs + Steps::capacity> nexts;
     Column<Steps::capacity> turns;
     std::size_t size;
 };
@@ -61,7 +61,9 @@ struct Predictor {
     using Tables = std::array<std::array<std::uint64_t, 1U << index_bits>, histories>;
 
     Tables<15> for_legs;
-    Tables<13> for_rests;  // of legs, after a branch that was wrongly taken
+    // Of a leg, after each branch that was wrongly taken.
+    static constexpr std::size_t most_rests = 7;
+    std::array<Tables<12>, most_rests> for_rests;
 };
 
 // Those that the predictor must look up.
@@ -78,8 +80,10 @@ struct OpenLegs {
 };
 
 struct WrongTurns {
-    Column<3 * Steps::capacity> turns;
-    Column<3 * Steps::capacity> bytes_back;  // to a conditional branch that was wrongly taken, or 0
+    static constexpr std::size_t capacity = (Predictor::most_rests + 2) * Steps::capacity;
+
+    Column<capacity> turns;
+    Column<capacity> bytes_back;  // to a conditional branch that was wrongly taken, or 0
     std::size_t size;
 };
 
@@ -89,7 +93,8 @@ struct ReturnStack {
 
     Column<Steps::capacity> return_addresses;
     Column<Steps::capacity> turns;
-    Column<Steps::capacity> slots;  // in the stack, and then what they held
+    Column<Steps::capacity> pushed;  // 0 for a return
+    Column<Steps::capacity> slots;   // in the stack, and then what they held
     std::size_t size;
     std::array<std::uint32_t, most_depth> stack;
     std::uint32_t depth;

@@ -224,19 +224,29 @@ TEST(Predictor, LearnsPatternsWithinItsHistory) {
     EXPECT_NEAR(double(misses_once_learnt([](unsigned round) { return round % 200 == 0; })), 30, 3);
 }
 
-TEST(Predictor, MissesEachOfTwoChancesInOneLeg) {
+TEST(Predictor, MissesHalfOfAChainOfChances) {
     std::mt19937 random{1};
-    std::vector<Step> steps;
-    unsigned chances = 0;
-    while (chances < 12000) {
-        for (const std::uint64_t start : {0x1000U, 0x1008U}) {
-            steps.push_back({Stretch(start, 8, Ending::conditional)});
-            ++chances;
-            if (random() % 2 == 0) break;
-            if (start == 0x1008) steps.push_back({Stretch(0x1010, 2, Ending::jump)});
-        }
+    std::vector<Step> steps(40000);
+    std::uint64_t start = 0x1000;
+    for (Step& step : steps) {
+        step.stretch = Stretch(start, 8, Ending::conditional);
+        start = random() % 2 == 0 ? 0x1000 : start + 8;
     }
-    EXPECT_NEAR(double(Machine{}.run(steps)[conditional_miss]), 6000, 600);
+    EXPECT_NEAR(double(Machine{}.run(steps)[conditional_miss]), 20000, 600);
+}
+
+TEST(Predictor, TellsApartTargetsThatFallThroughToOneEnd) {
+    std::vector<Step> steps;
+    for (std::uint64_t round = 0; round < 2000; ++round) {
+        steps.push_back({Stretch(0x1000, 7, Ending::indirect_jump)});
+        steps.push_back({Stretch(0x2000 + round % 5, 9 - round % 5, Ending::jump)});
+    }
+    EXPECT_LT(Machine{}.run(steps)[indirect_miss], 60);
+}
+
+TEST(Predictor, MissesEveryReturnWithoutACall) {
+    const std::vector<Step> steps(1001, {Stretch(0x1000, 7, Ending::near_return)});
+    EXPECT_EQ(Machine{}.run(steps)[return_miss], 1000);
 }
 
 TEST(Predictor, GuessesTheLikelierSideOfChance) {

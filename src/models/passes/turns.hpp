@@ -41,7 +41,7 @@ inline void find_turns(const Steps& steps, Legs& legs) {
             differing((nexts ^ ends) | endings / static_cast<unsigned>(Ending::jump), Lanes{}) &
             valid;
         store(&legs.ends[kept_legs + size], packed(taken, ends));
-        store(&legs.places[1 + size], packed(taken, nexts));
+        store(&legs.nexts[kept_legs + size], packed(taken, nexts));
         store(&legs.turns[size], packed(taken, numbers | endings));
         size += count_of(taken);
         numbers += width << turn::step_shift;
@@ -50,7 +50,7 @@ inline void find_turns(const Steps& steps, Legs& legs) {
     legs.size = size;
 }
 
-// A history's hash is a polynomial in its ends. With each end divided by the power for its place,
+// A history's hash is a polynomial in its turns. With each divided by the power for its place,
 // any history is the difference of two running sums, times the power for its own place.
 inline constexpr std::uint32_t hash_base = 0x9e37'79bb;
 inline constexpr std::uint32_t inverse_base = [] {
@@ -67,10 +67,11 @@ constexpr auto powers = [] {
     return found;
 }();
 
-inline void sum_ends(Legs& legs) {
+inline void sum_turns(Legs& legs) {
     Lanes sum{};
     for (std::size_t index = 0, size = kept_legs + legs.size; index < size; index += width) {
-        sum = running_sums(sum, load(&legs.ends[index]) * load(&powers<inverse_base>[index]));
+        const Lanes turns = load(&legs.ends[index]) + load(&legs.nexts[index]) * 0x85eb'ca6a;
+        sum = running_sums(sum, turns * load(&powers<inverse_base>[index]));
         store(&legs.sums[index + 1], sum);
     }
 }
@@ -122,12 +123,12 @@ inline Mask learn_sole_outcomes(Legs& legs, Lanes starts, Lanes outcomes, Mask v
                                        ReturnStack& paired) {
     using enum Ending;
     find_turns(steps, legs);
-    sum_ends(legs);
+    sum_turns(legs);
     std::size_t open_size = 0;
     std::size_t paired_size = 0;
     for_vectors(legs.size, [&](std::size_t leg, Mask valid) {
-        const Lanes starts = load(&legs.places[leg]);
-        const Lanes nexts = load(&legs.places[leg + 1]);
+        const Lanes starts = load(&legs.nexts[kept_legs + leg - 1]);
+        const Lanes nexts = load(&legs.nexts[kept_legs + leg]);
         const Lanes ends = load(&legs.ends[kept_legs + leg]);
         const Lanes turns = load(&legs.turns[leg]);
 
@@ -138,13 +139,11 @@ inline Mask learn_sole_outcomes(Legs& legs, Lanes starts, Lanes outcomes, Mask v
         store(&paired.turns[paired_size], packed(pairing, turns));
         paired_size += count_of(pairing);
 
-        const Lanes indirect = ends_in<indirect_jump, indirect_call>(turns);
-        const auto novel =
-            static_cast<Mask>((leaves_loop(legs, leg) | differing(indirect, Lanes{})) & valid);
+        const auto novel = static_cast<Mask>(leaves_loop(legs, leg) & valid);
         if (novel == 0) return;
         const Lanes lengths = ends - starts;
         const Lanes outcomes =
-            indirect != 0
+            ends_in<indirect_jump, indirect_call>(turns) != 0
                 ? (ends + nexts * hash_base) * hash_base >> (32 - outcome::bits) | outcome::indirect
                 : direct_outcomes(lengths);
         const Mask chosen = learn_sole_outcomes(legs, starts, outcomes, novel);

@@ -135,10 +135,11 @@ inline void follow_returns(ReturnStack& paired, WrongTurns& wrong) {
         const Lanes returns = ends_in<Ending::near_return>(load(&paired.turns[index]));
         depths = running_sums(depths, 1 - 2 * returns);
         store(&paired.slots[index], (depths + returns) % std::uint32_t{ReturnStack::most_depth});
+        store(&paired.pushed[index], load(&paired.return_addresses[index]) & (returns - 1));
         if (valid != all) depths = each(depths[count_of(valid) - 1]);
     });
     paired.depth = depths[width - 1];
-    exchange_each(paired.stack.data(), paired.return_addresses.data(), paired.slots.data(), size);
+    exchange_each(paired.stack.data(), paired.pushed.data(), paired.slots.data(), size);
     std::size_t missed = wrong.size;
     for_vectors(size, [&](std::size_t index, Mask valid) {
         const Lanes turns = load(&paired.turns[index]);
@@ -158,7 +159,8 @@ inline void follow_returns(ReturnStack& paired, WrongTurns& wrong) {
     wrong.size = 0;
     follow_returns(paired, wrong);
     vote(open, predictor.for_legs, wrong);
-    vote(open, predictor.for_rests, wrong);
+    for (std::size_t rest = 0; open.size != 0 && rest != Predictor::most_rests; ++rest)
+        vote(open, predictor.for_rests[rest], wrong);
 }
 
 }  // namespace
