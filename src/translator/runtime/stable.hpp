@@ -38,6 +38,8 @@ public:
     long get_random(const SystemCall& call);
 
 private:
+    void place_moving_mapping(SystemCall& call);
+
     unsigned level_;
     std::atomic<std::uint64_t> random_state_;
     std::atomic<std::uint64_t> mapped_ = 0;

@@ -105,6 +105,7 @@ CASE(helper_describes_its_world) {
     printf("getrandom %lx\nAT_RANDOM %lx\n", drawn, given);
     printf("stack %p\nheap %p\nmapping %p\n", (void*)&drawn, malloc(1), map_pages(1, PROT_NONE));
     printf("program %p\nlibrary %p\n", _start, (void*)stdout);
+    printf("grown %p\n", realloc(malloc(1 << 20), 64 << 20));
     printf("avx2 %d\n", !!__builtin_cpu_supports("avx2"));
     printf("avx512f %d\n", !!__builtin_cpu_supports("avx512f"));
 }
