@@ -115,7 +115,7 @@ void Assembler::load_originals(unsigned registers) {
 }
 
 void Assembler::give_back(unsigned registers, unsigned to_be_changed) {
-    changed_ |= to_be_changed;
+    note_changed(to_be_changed);
     if ((registers & position_.taken) == 0) return;
     load_originals(registers);
     position_.taken = static_cast<std::uint16_t>(position_.taken & ~registers);
@@ -131,7 +131,7 @@ void Assembler::spill_scratch() {
     end_copying();
     take(own_registers);
     mov(r10, rcx);
-    ++spills_;
+    r10_has_access_cursor = false;
     mark(Stage::scratch_spilled);
 }
 

@@ -59,9 +59,9 @@ public:
     void take(unsigned registers);
     void take_only(unsigned registers);
     void give_back(unsigned registers, unsigned to_be_changed);
+    void note_changed(unsigned registers) { changed_ |= registers; }
     void load_originals(unsigned registers);  // to be read; they stay ours
 
-    [[nodiscard]] unsigned spills() const { return spills_; }  // so far; each one changes r10
     void spill_scratch();
     void restore_scratch();
     void spill_base(Register name);
@@ -84,6 +84,8 @@ public:
 
     CodeOffset stub_of(Block& block);
 
+    bool r10_has_access_cursor = false;  // of a trace; a spill ends that
+
 private:
     void load_reference(const Xbyak::Reg64& into, std::uint64_t value, Reference kind);
     void load_own(unsigned registers);
@@ -94,7 +96,6 @@ private:
     Modules& modules_;
     CodeOffset fragment_start_{};
     Position position_;
-    unsigned spills_ = 0;
     unsigned changed_ = 0;  // registers that are newer than their slots
     std::optional<MarkWriter> marks_;
 };

@@ -200,8 +200,7 @@ void FragmentBuilder::place_label(Address pc, bool is_loop_head) {
     counters_.reclaim();
     counters_.settle(potential);
     out_.take_only(block.taken());
-    out_.give_back(
-        0, own_registers & ~unsigned{block.taken()});  // whoever comes here may have changed them
+    out_.note_changed(own_registers & ~unsigned{block.taken()});  // by whoever comes here
     if (is_loop_head) {
         out_.end_copying();
         out_.nop(-out_.getSize() % 32);

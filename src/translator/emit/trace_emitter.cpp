@@ -81,7 +81,8 @@ void TraceEmitter::before(const Instruction& instruction, const Run& run, Addres
         write_accesses(words);
         if (instruction.flow != Flow::repeated) commit_accesses();
     }
-    if ((instruction.registers_used & bit_of(Register::r10)) != 0) has_access_cursor_ = false;
+    if ((instruction.registers_used & bit_of(Register::r10)) != 0)
+        out_.r10_has_access_cursor = false;
 }
 
 void TraceEmitter::open_block(const Instruction& first, const Run& run, Address limit,
@@ -96,7 +97,7 @@ void TraceEmitter::open_block(const Instruction& first, const Run& run, Address 
     if (!goes_on) step_begin_ = &first;
     if (plan.models().accesses()) schedule_.add_block(block, falls_in);
     block_end_ = &block.back() + 1;
-    has_access_cursor_ = false;
+    out_.r10_has_access_cursor = false;
     out_.end_copying();
     out_.take(own_registers);
 
@@ -162,7 +163,6 @@ void TraceEmitter::write_accesses(std::span<const AccessSchedule::Word> words) {
     const auto next_word = [&] { return out_.position().pending[lane] + 8 * uncommitted_words_; };
     out_.end_copying();
     out_.take(own_registers);
-    if (std::exchange(spills_seen_, out_.spills()) != out_.spills()) has_access_cursor_ = false;
     for (const AccessSchedule::Word& each : words) {
         write_access(each.access, next_word());
         ++uncommitted_words_;
@@ -191,7 +191,7 @@ Xbyak::Reg64 TraceEmitter::find_address(const Access& access) {
         out_.mov(r10, out_.slot(offsetof(Slots, context.fs)));
         out_.lea(r11, ptr[r11 + r10]);
     }
-    if (place.uses_fs || (ours & bit_of(Register::r10)) != 0) has_access_cursor_ = false;
+    if (place.uses_fs || (ours & bit_of(Register::r10)) != 0) out_.r10_has_access_cursor = false;
     return r11;
 }
 
@@ -204,7 +204,7 @@ void TraceEmitter::write_access(const Access& access, int offset) {
     const bool is_known = access.is_constant() && !access.place.uses_fs;
     if (is_known) out_.mov(r11, (access.constant & models::access::address_mask) | tag);
     const Xbyak::Reg64 address = is_known ? r11 : find_address(access);
-    if (!std::exchange(has_access_cursor_, true))
+    if (!std::exchange(out_.r10_has_access_cursor, true))
         counters_.read_lane(out_.plan().lane_of(Event::access_bytes), r10);
     out_.mov(ptr[at(r10, offset)], address);
     if (is_known) return;

@@ -46,8 +46,6 @@ private:
     const Instruction* block_end_ = nullptr;
     AccessSchedule schedule_;
     int uncommitted_words_ = 0;
-    unsigned spills_seen_ = 0;
-    bool has_access_cursor_ = false;  // in r10
 };
 
 }  // namespace tallis::translator

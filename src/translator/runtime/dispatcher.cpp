@@ -158,8 +158,8 @@ ExitReason run_in_cache(Thread& thread, BlockKind kind) {
     const Plan& plan = cache.plan();
     const Block* block = nullptr;
     CodeOffset entry{};
+    if (plan.writes_moves() && thread.attention == 0) begin_moves(thread);
     for (;;) {
-        if (plan.writes_moves() && thread.attention == 0) begin_moves(thread);
         mark_in_cache(thread);
         if (thread.attention != 0 || lacks_events()) {
             mark_out_of_cache(thread);
