@@ -84,7 +84,9 @@ private:
     void remove_watches(Thread& thread);
     Problem problem_in(const Sample& sample);
     [[nodiscard]] bool owns_group() const;
+    bool unpark_group();
     Problem enter_group();
+    void take_opening_sum();
     void leave_group(const Thread* starter);
     void close_group();
 
@@ -98,6 +100,7 @@ private:
     std::uint64_t thread_serial_ = 0;
     unsigned group_ = 0;
     int group_owner_ = 0;  // set while it is open: between periods too, if it has members to keep
+    std::uint64_t ticket_ = 0;  // set between periods, when the ledger may close the group
     std::uint32_t problems_seen_ = 0;
     Problem problem_ = Problem::none;
     Counts totals_;  // while running: less the counts at start

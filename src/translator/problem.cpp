@@ -35,10 +35,13 @@ Explanation explain(Problem problem) {
             return {"this processor lacks instructions of the CPU level that was asked for",
                     "choose a lower level, from 1 to 4"};
         case Problem::too_many_measurements:
+            return {"16 overflow handlers are running in this thread already",
+                    "stop a set that has one first"};
+        case Problem::too_many_groups:
             return {
-                "64 sets that follow other threads, or 16 overflow handlers in this thread, "
-                "are running already",
-                "stop one of them first"};
+                "64 sets that follow other threads are running, or are stopped while a thread or "
+                "process that they follow lives on",
+                "destroy one of them, or use one set again for each measurement"};
         case Problem::unreachable_thread:
             return {"a thread has ended, or cannot be reached through /proc and signal 33",
                     "stop a set before its thread ends; for process scope, mount /proc, and start "
@@ -76,6 +79,11 @@ Explanation explain(Problem problem) {
             return {
                 "a thread is stopped or out of reach, with its latest counts still in registers",
                 "let it continue, then read again"};
+        case Problem::stopped_at_start:
+            return {
+                "a process was stopped or out of reach when the set started, so its earlier work "
+                "cannot be told apart",
+                "let it continue, then reset the set"};
         case Problem::too_many_threads:
             return {
                 "more threads ran than can be told apart (262,144 at once, or 1,048,576 in "

@@ -18,6 +18,7 @@ enum class Problem : std::uint8_t {
     bad_setting,
     unsupported_cpu_level,
     too_many_measurements,
+    too_many_groups,
     unreachable_thread,
 
     // Counting ran, and missed something.
@@ -29,6 +30,7 @@ enum class Problem : std::uint8_t {
     exec_not_followed,
     killed,
     still_running,
+    stopped_at_start,
     too_many_threads,
     escaped,
     debugged,

@@ -12,6 +12,7 @@ Status status_for(translator::Problem problem) {
         case translator::Problem::no_executable_memory: return Status::forbidden;
         case translator::Problem::out_of_memory: return Status::no_memory;
         case translator::Problem::bad_setting: return Status::invalid;
+        case translator::Problem::too_many_groups:
         case translator::Problem::too_many_measurements: return Status::conflict;
         default: return Status::unavailable;
     }

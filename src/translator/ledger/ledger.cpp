@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <new>
 
+#include "translator/ledger/thread_status.hpp"
 #include "translator/platform/mapping.hpp"
 #include "translator/platform/memory_map.hpp"
 #include "translator/platform/shared_memory.hpp"
@@ -15,6 +16,7 @@ namespace tallis::translator {
 namespace {
 
 constexpr long answer_milliseconds = 2000;
+constexpr Ledger::Ticket awaits_threads_mark = 1;
 
 std::uint32_t capacity_for(const JobOptions& options) {
     return options.per_thread ? 1U << 20U : 1U << 18U;
@@ -38,12 +40,36 @@ bool exists(int process) {
     return kernel(SYS_kill, process, 0) != -ESRCH;
 }
 
+ThreadStatus status_of(const Record& record) {
+    return read_thread_status(
+        Text<64>{"/proc/", record.process, "/task/", record.thread, "/stat"}.c_str());
+}
+
+// By a signal. A tracer's stops are not meant, since most of them end at once.
+bool is_stopped(const Record& record) {
+    return status_of(record).state == 'T';
+}
+
+// One that is only claimed has no process yet.
+bool may_run_again(const Record& record) {
+    const Record::State state = record.state;
+    return state == Record::State::claimed ||
+           (state != Record::State::finished && exists(record.process));
+}
+
+void add_to(Ledger::Sum& sum, const Record& record, Problem gap, EventMask events) {
+    if (gap != Problem::none) sum.gap = gap;
+    if (record.problem_count != 0) sum.problem = record.problem;
+    sum.problem_count += record.problem_count;
+    for (const Event event : events) sum.counts[event] += record.counts[event];
+}
+
 void wait_for_launcher(const Record& record) {
     const Text<64> path{"/proc/", record.process, "/maps"};
     for (Patience patience{answer_milliseconds};
          record.state == Record::State::executing &&
          record.exec_problem == Problem::exec_not_followed && MemoryMap{path.c_str()}.next() &&
-         patience.wait();) {
+         !is_stopped(record) && patience.wait();) {
     }
 }
 
@@ -56,7 +82,8 @@ bool bring_up_to_date(const Record& record, int identifier) {
     if (has_answered()) return true;
     if (is_alive(record, identifier) &&
         record.pokes.poke_if([&] { return !has_answered(); }, record.process, record.thread) == 0) {
-        for (Patience patience{answer_milliseconds}; !has_answered() && patience.wait();) {
+        for (Patience patience{answer_milliseconds};
+             !has_answered() && !is_stopped(record) && patience.wait();) {
         }
     }
     return has_answered();
@@ -116,13 +143,16 @@ std::span<Record> Ledger::records() {
             std::min(shared_.used.load(), capacity_for(options()))};
 }
 
+// Several processes may come to close it at once.
+void Ledger::close_group_of(int owner, unsigned group) {
+    if (owner != 0 && shared_.owners[group].compare_exchange_strong(owner, 0)) close_group(group);
+}
+
 void Ledger::close_orphaned_groups() {
     for (unsigned group = 0; group < shared_.owners.size(); ++group) {
-        int owner = shared_.owners[group];
-        if (owner != 0 && !is_attached(owner, owner, terms_.identifier) &&
-            shared_.owners[group].compare_exchange_strong(owner, 0)) {
-            close_group(group);
-        }
+        const int owner = shared_.owners[group];
+        if (owner != 0 && !is_attached(owner, owner, terms_.identifier))
+            close_group_of(owner, group);
     }
 }
 
@@ -146,20 +176,30 @@ bool Ledger::has_members(unsigned group) {
     });
 }
 
-Problem Ledger::review(unsigned group) {
-    Problem lasting = Problem::none;
-    for (Record& record : records()) {
-        if (!record.is_in(group) || record.state == Record::State::finished) continue;
-        const Problem gap = refresh(record);
-        const bool is_gone = gap == Problem::killed ||
-                             (record.state == Record::State::executing && !exists(record.process));
-        if (is_gone) {
-            record.groups &= ~(GroupSet{1} << group);
-        } else if (record.problem_count != 0 && exists(record.process)) {
-            lasting = record.problem;
-        }
+Ledger::Ticket Ledger::park_group(unsigned group, bool awaits_threads) {
+    const Ticket ticket = ++shared_.parkings << 1U | (awaits_threads ? awaits_threads_mark : 0);
+    shared_.tickets[group] = ticket;
+    return ticket;
+}
+
+bool Ledger::unpark_group(unsigned group, Ticket ticket) {
+    return shared_.tickets[group].compare_exchange_strong(ticket, 0);
+}
+
+// The ticket is read first: if it still holds at the end, no period has added members meanwhile.
+void Ledger::close_deserted_groups(bool (*awaits_threads)(unsigned group)) {
+    for (unsigned group = 0; group < shared_.tickets.size(); ++group) {
+        const Ticket ticket = shared_.tickets[group];
+        if (ticket == 0) continue;
+        const int owner = shared_.owners[group];
+        if ((ticket & awaits_threads_mark) != 0 &&
+            (owner != own_process_id() || awaits_threads(group)))
+            continue;
+        const bool is_deserted = std::ranges::none_of(records(), [&](const Record& record) {
+            return record.is_in(group) && may_run_again(record);
+        });
+        if (is_deserted && unpark_group(group, ticket)) close_group_of(owner, group);
     }
-    return lasting;
 }
 
 Record& Ledger::claim(GroupSet groups) {
@@ -200,11 +240,26 @@ Problem Ledger::refresh(const Record& record) const {
 Ledger::Sum Ledger::sum(unsigned group, EventMask events) {
     Sum sum;
     for (const Record& record : records()) {
+        if (record.is_in(group)) add_to(sum, record, refresh(record), events);
+    }
+    return sum;
+}
+
+Ledger::Sum Ledger::opening_sum(unsigned group, EventMask events) {
+    Sum sum;
+    for (Record& record : records()) {
         if (!record.is_in(group)) continue;
-        if (const Problem gap = refresh(record); gap != Problem::none) sum.gap = gap;
-        if (record.problem_count != 0) sum.problem = record.problem;
-        sum.problem_count += record.problem_count;
-        for (const Event event : events) sum.counts[event] += record.counts[event];
+        Problem gap = refresh(record);
+        // One whose memory map is hidden from us only looks killed.
+        if ((gap == Problem::killed && status_of(record).is_ending()) ||
+            (record.state == Record::State::executing && !exists(record.process))) {
+            record.groups &= ~(GroupSet{1} << group);
+            continue;
+        }
+        if (record.problem_count != 0 && record.process != own_process_id() &&
+            may_run_again(record))
+            gap = record.problem;
+        add_to(sum, record, gap, events);
     }
     return sum;
 }

@@ -64,6 +64,9 @@ public:
         Problem gap = Problem::none;      // why the counts are behind right now
     };
 
+    // Names one parking of a group, and is never 0.
+    using Ticket = std::uint64_t;
+
     static Ledger* create(const JobOptions& options, const Settings& settings);
     static Ledger* attach(const Terms& terms);
     void detach();
@@ -85,6 +88,7 @@ public:
 
     std::optional<unsigned> open_group(EventMask events);
     void close_group(unsigned group) {
+        shared_.tickets[group] = 0;
         shared_.owners[group] = 0;
         shared_.open &= ~(GroupSet{1} << group);
     }
@@ -93,9 +97,14 @@ public:
     }
     // Any that has not finished.
     [[nodiscard]] bool has_members(unsigned group);
-    // Before a further period: drops those that have died unheard. Returns a problem of one that
-    // lives, since it may have run natively from then on.
-    Problem review(unsigned group);
+
+    // Between periods, a group stays open only until its place is needed and nobody is left in it.
+    // `awaits_threads` says that some of its owner's threads are to rejoin it.
+    Ticket park_group(unsigned group, bool awaits_threads);
+    // False if it has been closed since.
+    bool unpark_group(unsigned group, Ticket ticket);
+    // `awaits_threads` is asked about this process's groups.
+    void close_deserted_groups(bool (*awaits_threads)(unsigned group));
 
     // When none is left, the counts are marked incomplete and a shared one is returned.
     Record& claim(GroupSet groups);
@@ -104,6 +113,9 @@ public:
     // Asks a running thread to publish. Returns why the record is behind, if it still is.
     [[nodiscard]] Problem refresh(const Record& record) const;
     Sum sum(unsigned group, EventMask events);
+    // The same at the start of a period. It drops those that have died unheard. Another process
+    // that has had a problem is a gap too, since it may have run natively from then on.
+    Sum opening_sum(unsigned group, EventMask events);
 
 private:
     // The records follow it.
@@ -111,7 +123,9 @@ private:
         models::Geometry geometry;
         std::array<std::atomic<std::uint64_t>, 2> events{};
         std::atomic<GroupSet> open = 0;
-        std::array<std::atomic<int>, 64> owners{};  // the process that opened each group
+        std::array<std::atomic<int>, 64> owners{};      // the process that opened each group
+        std::array<std::atomic<Ticket>, 64> tickets{};  // of those that are parked
+        std::atomic<Ticket> parkings = 0;
         alignas(Record) std::atomic<std::uint32_t> used = 0;
         std::atomic<std::uint32_t> next_to_reuse = 0;
     };
@@ -121,6 +135,7 @@ private:
     static std::size_t size_for(const JobOptions& options);
     static Ledger* view(const Terms& terms, void* shared);
     void close_orphaned_groups();
+    void close_group_of(int owner, unsigned group);
 
     Terms terms_;
     Shared& shared_;

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "translator/cache/gates.hpp"
+#include "translator/ledger/thread_status.hpp"
 #include "translator/region/libc_hooks.hpp"
 #include "translator/region/own_thread.hpp"
 #include "translator/runtime/dispatcher.hpp"
@@ -22,28 +23,18 @@ namespace {
 
 constexpr long answer_milliseconds = 5000;
 
-template <std::size_t Capacity>
-Text<Capacity> read_thread_file(int id, std::string_view name) {
-    const File file{Text<64>{"/proc/self/task/", id, "/", name}.c_str()};
-    Text<Capacity> text;
-    text.fill([&](char* buffer, std::size_t capacity) { return file.read(buffer, capacity); });
-    return text;
-}
-
 // Not one that has ended, nor a worker of the kernel's, such as io_uring starts.
 bool runs_user_code(int id) {
     constexpr unsigned kernel_worker = 0x10 | 0x4000;  // PF_IO_WORKER, PF_USER_WORKER
-    const Text status = read_thread_file<256>(id, "stat");
-    std::string_view fields = status.view().substr(status.view().rfind(')') + 1);
-    take_field(fields, ' ');
-    const std::string_view state = take_field(fields, ' ');
-    for (int skipped = 0; skipped < 5; ++skipped) take_field(fields, ' ');
-    return !state.empty() && state != "Z" && state != "X" &&
-           (parse_number<unsigned>(fields) & kernel_worker) == 0;
+    const auto [state, flags] =
+        read_thread_status(Text<64>{"/proc/self/task/", id, "/stat"}.c_str());
+    return state != 'Z' && state != 'X' && (flags & kernel_worker) == 0;
 }
 
 long call_blocked_in(int id) {
-    const Text line = read_thread_file<32>(id, "syscall");
+    const File file{Text<64>{"/proc/self/task/", id, "/syscall"}.c_str()};
+    Text<32> line;
+    line.fill([&](char* buffer, std::size_t capacity) { return file.read(buffer, capacity); });
     return line.view().find(" 0x") == std::string_view::npos ? -1 : parse_number<long>(line.view());
 }
 
@@ -78,6 +69,10 @@ bool is_in(const Thread& thread, GroupSet group) {
     return record != nullptr && (record->groups & group) != 0;
 }
 
+bool is_former_member(const Thread& thread, GroupSet group) {
+    return is_of_this_process(thread) && (thread.former_groups & group) != 0;
+}
+
 void join(Thread& thread, GroupSet group) {
     if (Record* record = thread.record) {
         record->groups |= group;
@@ -97,12 +92,13 @@ bool enlist_known_threads(GroupSet group, Invitees invitees) {
     const auto is_wanted = [&](const Thread& thread) {
         return is_of_this_process(thread) && !is_in(thread, group) &&
                (&thread == caller || invitees == Invitees::everyone ||
-                (invitees == Invitees::former_members && (thread.former_groups & group) != 0));
+                (invitees == Invitees::former_members && is_former_member(thread, group)));
     };
     Threads& threads = process().threads();
     threads.hold([&](const Thread& thread) { return &thread != caller && is_wanted(thread); });
     bool needs_fence = false;
     for (Thread* thread : threads) {
+        if (invitees == Invitees::caller) thread->former_groups &= ~group;
         if (thread != caller && thread->mode == Mode::native && invitees != Invitees::caller &&
             has_ended(*thread)) {
             finish_record(*thread);
@@ -203,24 +199,31 @@ Problem invite_threads(unsigned group, Invitees invitees) {
     }
 }
 
-bool dismiss_threads(unsigned group, const Thread* forgotten, bool remembers) {
+bool dismiss_threads(unsigned group, const Thread* starter, bool remembers) {
     const GroupSet bit = GroupSet{1} << group;
     const SignalsBlocked blocked;
     const std::lock_guard guard{process().lock()};
     bool remembers_any = false;
     for (Thread* thread : process().threads()) {
-        thread->former_groups &= ~bit;
-        if (!is_of_this_process(*thread) || !is_in(*thread, bit)) continue;
-        thread->record.load()->groups &= ~bit;
-        if (!remembers || thread == forgotten) continue;
-        thread->former_groups |= bit;
-        remembers_any = true;
+        if (is_of_this_process(*thread) && is_in(*thread, bit)) {
+            thread->record.load()->groups &= ~bit;
+            if (remembers && thread != starter) thread->former_groups |= bit;
+        }
+        remembers_any = remembers_any || (remembers && is_former_member(*thread, bit));
     }
     // The caller leaves on its way out of the library, unless its signal mask must be put back.
     process().threads().hold([](const Thread& thread) {
         return (&thread != thread_data.thread || thread.blocks_poke) && !is_counted(thread);
     });
     return remembers_any;
+}
+
+bool has_former_members(unsigned group) {
+    const SignalsBlocked blocked;
+    const std::lock_guard guard{process().lock()};
+    return std::ranges::any_of(process().threads(), [&](const Thread* thread) {
+        return is_former_member(*thread, GroupSet{1} << group) && !has_ended(*thread);
+    });
 }
 
 void accept_invitation(Thread& thread, SignalFrame& frame) {

@@ -77,16 +77,23 @@ bool Measurement::owns_group() const {
     return group_owner_ != 0 && group_owner_ == process().id();
 }
 
+// Returns whether this measurement has a group, which nobody else can now close.
+bool Measurement::unpark_group() {
+    const Ledger::Ticket ticket = std::exchange(ticket_, 0);
+    if (owns_group() && (ticket == 0 || process().ledger()->unpark_group(group_, ticket)))
+        return true;
+    group_owner_ = 0;
+    return false;
+}
+
 Problem Measurement::enter_group() {
     Ledger& ledger = *process().ledger();
     ledger.set_geometry(process().geometry);
     Invitees invitees = Invitees::former_members;
-    if (owns_group()) {
-        if (const Problem lasting = ledger.review(group_); lasting != Problem::none)
-            problem_ = lasting;
-    } else {
+    if (!unpark_group()) {
+        if (ledger.open_groups() == ~GroupSet{0}) ledger.close_deserted_groups(has_former_members);
         const std::optional<unsigned> group = ledger.open_group(events_);
-        if (!group) return Problem::too_many_measurements;
+        if (!group) return Problem::too_many_groups;
         group_ = *group;
         group_owner_ = process().id();
         invitees = Invitees::caller;
@@ -101,13 +108,15 @@ Problem Measurement::enter_group() {
 void Measurement::leave_group(const Thread* starter) {
     if (!owns_group()) return;
     const bool awaits_threads = dismiss_threads(group_, starter, scope_ == Scope::descendants);
-    if (!awaits_threads && !process().ledger()->has_members(group_)) close_group();
+    Ledger& ledger = *process().ledger();
+    if (!awaits_threads && !ledger.has_members(group_)) return close_group();
+    ticket_ = ledger.park_group(group_, awaits_threads);
 }
 
 void Measurement::close_group() {
     if (group_owner_ == 0) return;
     notice_native_fork();
-    if (owns_group()) process().ledger()->close_group(group_);
+    if (unpark_group()) process().ledger()->close_group(group_);
     group_owner_ = 0;
 }
 
@@ -181,8 +190,20 @@ Problem Measurement::start_slowly() {
     }
     begin_period(thread);
     if (!overflowing_.empty()) add_watches(thread);
-    problems_seen_ = sample(subtracter(totals_)).problem_count;
+    if (scope_ == Scope::thread)
+        problems_seen_ = sample(subtracter(totals_)).problem_count;
+    else
+        take_opening_sum();
     return Problem::none;
+}
+
+// What a member has not published by now would later pass for this period's work.
+void Measurement::take_opening_sum() {
+    const Ledger::Sum sum = process().ledger()->opening_sum(group_, events_);
+    for (const Event event : events_) totals_[event] -= sum.counts[event];
+    problems_seen_ = sum.problem_count;
+    if (sum.gap != Problem::none)
+        problem_ = sum.gap == Problem::still_running ? Problem::stopped_at_start : sum.gap;
 }
 
 void Measurement::begin_period(Thread& thread) {

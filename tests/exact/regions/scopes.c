@@ -3,6 +3,9 @@
 #include <poll.h>
 #include <pthread.h>
 #include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -200,6 +203,132 @@ CASE(sets_that_outlive_their_children_use_nothing_up) {
     }
 }
 
+// In memory that a child shares. Waiting for it makes no system call, so nothing is published.
+static volatile int* step;
+
+static void share_step(void) {
+    step = mmap(NULL, sizeof *step, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CHECK(step != MAP_FAILED);
+}
+
+static void await_step(int awaited) {
+    while (*step != awaited) continue;
+}
+
+CASE(a_child_that_is_suspended_at_a_start_makes_the_count_incomplete) {
+    share_step();
+    tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_DESCENDANTS);
+    start(set);
+    const pid_t child = fork();
+    while (child == 0) {
+        await_step(1);
+        witness(1000);
+        *step = 2;
+    }
+    stop(set);
+    // The first rounds publish, since they leave the cache to have their code translated.
+    for (int round = 0; round < 5; ++round) {
+        *step = 1;
+        await_step(2);
+    }
+    CHECK(kill(child, SIGSTOP) == 0 && waitpid(child, NULL, WUNTRACED) == child);
+    CHECK(tallis_reset(set) == TALLIS_OK);
+    start(set);
+    CHECK(kill(child, SIGCONT) == 0);
+    work_10();
+    stop(set);
+    int64_t count = 0;
+    const tallis_status status = tallis_read(set, &count, 1);
+    CHECK(tallis_reset(set) == TALLIS_OK);
+    start(set);
+    work_10();
+    stop(set);
+    CHECK(kill(child, SIGKILL) == 0);
+    CHECK(status == TALLIS_INCOMPLETE || count == 10);
+    CHECK_COUNT(set, 0, 10);
+}
+
+CASE(a_child_that_hides_its_memory_is_counted_or_the_count_is_incomplete) {
+    share_step();
+    tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_DESCENDANTS);
+    // Nothing is hidden from root.
+    if (geteuid() == 0 && setuid(65534) != 0) skip("root cannot become another user here");
+    start(set);
+    const pid_t child = fork();
+    if (child == 0) {
+        CHECK(prctl(PR_SET_DUMPABLE, 0) == 0);
+        *step = 1;
+        await_step(2);
+        work_100();
+        _exit(0);
+    }
+    await_step(1);
+    usleep(20000);
+    stop(set);
+    CHECK(tallis_reset(set) == TALLIS_OK);
+    start(set);
+    *step = 2;
+    CHECK(wait_for(child) == 0);
+    stop(set);
+    int64_t count = 0;
+    CHECK(tallis_read(set, &count, 1) == TALLIS_INCOMPLETE || count == 100);
+}
+
+CASE(what_a_child_starts_between_periods_is_counted) {
+    share_step();
+    tallis_set* set = make_set(WITNESS_EVENT, TALLIS_SCOPE_DESCENDANTS);
+    start(set);
+    const pid_t child = fork();
+    if (child == 0) {
+        await_step(1);
+        const pid_t grandchild = fork();
+        if (grandchild != 0) _exit(wait_for(grandchild));
+        *step = 2;
+        await_step(3);
+        work_100();
+        _exit(0);
+    }
+    stop(set);
+    *step = 1;
+    await_step(2);
+    start(set);
+    *step = 3;
+    CHECK(wait_for(child) == 0);
+    stop(set);
+    CHECK_COUNT(set, 0, 100);
+}
+
+static tallis_set* shared_set;
+
+static void count_10(void) {
+    start(shared_set);
+    work_10();
+    stop(shared_set);
+}
+
+static void count_bystander_10(void) {
+    start(shared_set);
+    ask_bystander(work_10);
+    stop(shared_set);
+}
+
+CASE(a_descendant_that_starts_the_set_stays_a_descendant) {
+    shared_set = make_set(WITNESS_EVENT, TALLIS_SCOPE_DESCENDANTS);
+    start(shared_set);
+    start_bystander();
+    stop(shared_set);
+    ask_bystander(count_10);
+    count_bystander_10();
+    CHECK_COUNT(shared_set, 0, 20);
+
+    // The next set takes over the group, and to it the thread is a stranger.
+    tallis_destroy(shared_set);
+    shared_set = make_set(WITNESS_EVENT, TALLIS_SCOPE_DESCENDANTS);
+    ask_bystander(count_10);
+    count_bystander_10();
+    CHECK_COUNT(shared_set, 0, 10);
+}
+
 static void* wait_for_ever(void* unused) {
     for (;;) pause();
     return NULL;
@@ -208,6 +337,78 @@ static void* wait_for_ever(void* unused) {
 static void start_idle_thread(void) {
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, wait_for_ever, NULL) == 0);
+}
+
+static pthread_t idler;
+
+static void start_idler(void) {
+    CHECK(pthread_create(&idler, NULL, serve_orders, NULL) == 0);
+}
+
+static void end_idler(void) {
+    CHECK(write(orders[1], "", 1) == 1 && pthread_join(idler, NULL) == 0);
+}
+
+static void end_server(void) {
+    CHECK(write(orders[1], "", 1) == 1 && wait_for(server) == 0);
+}
+
+static void kill_server(void) {
+    CHECK(kill(server, SIGKILL) == 0 && waitpid(server, NULL, 0) == server);
+}
+
+static void check_groups_are_reclaimed(void (*start_member)(void), void (*end_member)(void)) {
+    shared_set = make_set(WITNESS_EVENT, TALLIS_SCOPE_DESCENDANTS);
+    start(shared_set);
+    start_bystander();
+    stop(shared_set);
+    tallis_set* sets[70];
+    for (int kept = 0; kept < 70; ++kept) {
+        sets[kept] = start_in_a_period(TALLIS_SCOPE_DESCENDANTS, start_member);
+        end_member();
+    }
+    count_bystander_10();
+    CHECK_COUNT(shared_set, 0, 10);
+
+    // The first two have lost their groups, and must leave the new owners' alone.
+    for (int kept = 63; kept < 70; ++kept) start(sets[kept]);
+    tallis_destroy(sets[0]);
+    start(sets[1]);
+    work_10();
+    stop(sets[1]);
+    work_100();
+    CHECK_COUNT(sets[1], 0, 10);
+    for (int kept = 63; kept < 70; ++kept) CHECK_COUNT(sets[kept], 0, 110);
+}
+
+CASE(stopped_sets_whose_threads_have_ended_use_nothing_up) {
+    check_groups_are_reclaimed(start_idler, end_idler);
+}
+
+CASE(stopped_sets_whose_children_have_ended_use_nothing_up) {
+    check_groups_are_reclaimed(fork_server, end_server);
+}
+
+CASE(stopped_sets_whose_children_were_killed_use_nothing_up) {
+    check_groups_are_reclaimed(fork_server, kill_server);
+}
+
+CASE(stopped_sets_with_a_living_child_are_kept_and_the_refusal_says_so) {
+    CHECK(pipe(orders) == 0 && pipe(answers) == 0);
+    tallis_set* sets[65];
+    for (int kept = 0; kept < 65; ++kept)
+        sets[kept] = make_set(WITNESS_EVENT, TALLIS_SCOPE_DESCENDANTS);
+    for (int kept = 0; kept < 64; ++kept) start(sets[kept]);
+    fork_server();
+    for (int kept = 0; kept < 64; ++kept) stop(sets[kept]);
+    CHECK(tallis_start(sets[64]) != TALLIS_OK);
+    CHECK(strstr(tallis_error(sets[64]), "destroy one") != NULL);
+    tallis_destroy(sets[0]);
+    start(make_set(WITNESS_EVENT, TALLIS_SCOPE_DESCENDANTS));
+    start(sets[1]);
+    place_order(10);
+    CHECK_COUNT(sets[1], 0, 10);
+    end_server();
 }
 
 CASE(process_scope_finds_a_thread_that_takes_the_place_of_one_that_ended) {
