@@ -11,7 +11,7 @@ from overhead import NATIVE, BenchmarkError, Tool, best_times, print_row
 from workloads import Workload
 
 SIZES = {"functions": 100_000, "rewrites": 500, "mappings": 500, "threads": 1000, "regions": 10_000,
-         "events": 5, "rounds": 200}
+         "events": 5, "rounds": 10}
 
 
 def exact_events(tallis: Path) -> list[str]:
@@ -24,9 +24,10 @@ def case_of(kind: str, count: int, tallis: Path, folder: Path) -> tuple[Tool, Wo
     events = exact_events(tallis)[:count] if kind == "events" else ["instructions"]
     tool = Tool([str(tallis), "stat", "--method", "exact", "-o", "/dev/null", "-e", ",".join(events),
                  *(["--regions"] if kind == "regions" else []), "--"])
-    if kind in ("events", "rounds"):
-        rounds = count if kind == "rounds" else SIZES["rounds"]
-        return tool, Workload([str(folder / "matmul"), "200", str(rounds)])
+    if kind == "events":
+        return tool, Workload([str(folder / "matmul"), "200", "200"])
+    if kind == "rounds":
+        return tool, Workload([str(folder / "mix"), str(count)])
     return tool, Workload([str(folder / "scaled"), kind, str(count)])
 
 
