@@ -7,6 +7,15 @@
 #include <cstring>
 
 namespace tallis::translator {
+namespace {
+
+bool is_free(Address place, std::uint64_t size) {
+    const long found = kernel(SYS_mmap, place, size, PROT_NONE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    return to_word(found) == value_of(place) && kernel(SYS_munmap, place, size) == 0;
+}
+
+}  // namespace
 
 // Addresses are not reused until 8 TiB have been handed out. The kernel ignores one that is taken.
 Address StableWorld::next_mapping(std::uint64_t size) {
@@ -14,25 +23,24 @@ Address StableWorld::next_mapping(std::uint64_t size) {
     return code_cache - (mapped_ += value_of(align_up(Address{size}, page_size))) % span;
 }
 
-// mremap takes no hint, so it is sent to a place that a hint has just found free.
+// mremap takes no hint, so one that must move is sent to a place that has just been found free.
 void StableWorld::place_moving_mapping(SystemCall& call) {
     constexpr std::uint64_t largest_page = std::uint64_t{1} << 30U;
+    const Address start{call.arguments[0]};
     const std::uint64_t size = call.arguments[2];
+    const Address old_end = align_up(start + call.arguments[1], page_size);
+    if (start + size <= old_end || is_free(old_end, start + size - old_end)) return;
+
     const std::uint64_t alignment =
         std::clamp<std::uint64_t>(size & -size, page_size, largest_page);
     const Address place = align_up(next_mapping(size + alignment - page_size), alignment);
-    const long found = kernel(SYS_mmap, place, size, PROT_NONE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-    if (to_word(found) != value_of(place)) return;
-    kernel(SYS_munmap, place, size);
+    if (!is_free(place, size)) return;
     call.arguments[3] |= MREMAP_FIXED;
     call.arguments[4] = value_of(place);
 }
 
 void StableWorld::place_mapping(SystemCall& call) {
-    if (call.number == SYS_mremap && call.arguments[3] == MREMAP_MAYMOVE &&
-        align_up(Address{call.arguments[2]}, page_size) >
-            align_up(Address{call.arguments[1]}, page_size))
+    if (call.number == SYS_mremap && call.arguments[3] == MREMAP_MAYMOVE)
         place_moving_mapping(call);
     if (call.number == SYS_mmap && call.arguments[0] == 0 &&
         (call.arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT)) == 0) {
