@@ -18,14 +18,15 @@ CACHES = ["--stable", "--caches", "fixed,l2=none"]
 CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cachegrind-out-file=/dev/null",
               "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
 MISSES = {"l1-code-misses": "I1", "l1-data-misses": "D1", "cache-misses": "LL"}
-# Valgrind's also has ERMS, for which glibc would choose other string functions.
-# And it has PCLMUL, for which xz would choose other checksum code.
-SAME_CODE = {**ENVIRONMENT, "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-ERMS", "XZ_OPT": "--check=none"}
+# Valgrind's also has ERMS and PCLMUL, for which glibc and xz would choose other code. Its brk stops
+# at 8 MB, which would scatter a heap that is not taken in one piece.
+SAME_WORK = {**ENVIRONMENT, "XZ_OPT": "--check=none",
+             "GLIBC_TUNABLES": f"glibc.cpu.hwcaps=-ERMS:glibc.malloc.top_pad={1 << 28}"}
 
 
 def environment_in_valgrind() -> dict[str, str]:
     """It preloads a library, which is start-up work that both sides must do."""
-    listed = subprocess.check_output([*CACHEGRIND, "env", "-0"], env=SAME_CODE, text=True,
+    listed = subprocess.check_output([*CACHEGRIND, "env", "-0"], env=SAME_WORK, text=True,
                                      stderr=subprocess.DEVNULL)
     return dict(entry.split("=", 1) for entry in listed.split("\0") if entry)
 
@@ -50,7 +51,7 @@ def compare_misses(tallis: Path, programs: dict[str, Workload]) -> None:
     print_row("---", ["---:"] * 2 * len(MISSES))
     environment = environment_in_valgrind()
     for program, workload in programs.items():
-        report = report_of(CACHEGRIND, workload, SAME_CODE).replace(",", "")
+        report = report_of(CACHEGRIND, workload, SAME_WORK).replace(",", "")
         counts = modelled(tallis, list(MISSES), CACHES, workload, environment)
         cells = []
         for level, ours in zip(MISSES.values(), counts):
