@@ -22,8 +22,8 @@ def exact_events(tallis: Path) -> list[str]:
 
 def case_of(kind: str, count: int, tallis: Path, folder: Path) -> tuple[Tool, Workload]:
     events = exact_events(tallis)[:count] if kind == "events" else ["instructions"]
-    tool = Tool([str(tallis), "stat", "--method", "exact", "-o", "/dev/null", "-e", ",".join(events),
-                 *(["--regions"] if kind == "regions" else []), "--"])
+    tool = Tool([str(tallis), "stat", "--method", "exact", "-o", "/dev/null",
+                 "-e", ",".join(events), *(["--regions"] if kind == "regions" else []), "--"])
     if kind == "events":
         return tool, Workload([str(folder / "matmul"), "200", "200"])
     if kind == "rounds":
