@@ -46,13 +46,14 @@ void ThreadRegions::attach() {
 void ThreadRegions::detach() {
     set_->stop();
     take_reading();
-    while (depth_ != 0) visits_[--depth_].node->name->depth = 0;
+    while (visits_.depth() != 0) visits_.pop().node->name->depth = 0;
     log_.label(*set_);
     set_.reset();
 }
 
 ThreadRegions::Node* ThreadRegions::innermost() const {
-    return depth_ == 0 ? nullptr : visits_[depth_ - 1].node;
+    const Visit* visit = visits_.innermost();
+    return visit == nullptr ? nullptr : visit->node;
 }
 
 ThreadRegions::Name& ThreadRegions::name_for(const char* text) {
@@ -146,9 +147,9 @@ void ThreadRegions::note_miss(const core::Reason& reason) {
 const char* ThreadRegions::begin(const char* name) {
     Name& known = name_for(name);
     Node& node = node_for(known);
-    if (visits_.begin() + static_cast<std::ptrdiff_t>(depth_) == visits_.end()) add_room();
+    if (!visits_.has_room()) add_room();
     // Once nothing is open, what was missed no longer matters.
-    if (has_missed_ && depth_ == 0) forget_miss();
+    if (has_missed_ && visits_.depth() == 0) forget_miss();
     if (!set_->running()) {
         try {
             set_->start();
@@ -160,41 +161,36 @@ const char* ThreadRegions::begin(const char* name) {
     }
     ++node.region->open;
     ++known.depth;
-    Visit& visit = visits_[depth_++];
+    Visit& visit = visits_.push();
     visit.node = &node;
     for (std::size_t event = 0; event < last_.size(); ++event) visit.first[event] = last_[event];
     return known.text.c_str();
 }
 
 void ThreadRegions::add_room() {
-    visits_.push_back({.first = last_});
+    visits_.add_room({.first = last_});
 }
 
 bool ThreadRegions::end(const char* name) {
-    if (depth_ != 0 && innermost()->name->is(name)) {
-        if (depth_ == 1 && rests_between_regions_) set_->stop();
+    if (visits_.depth() != 0 && innermost()->name->is(name)) {
+        if (visits_.depth() == 1 && rests_between_regions_) set_->stop();
         read_set();
     } else if (!make_innermost(name)) {
         return false;
     }
     close_innermost();
-    if (depth_ == 0 && ++rounds_ == next_label_) label();
+    if (visits_.depth() == 0 && ++rounds_ == next_label_) label();
     return true;
 }
 
-// Regions may overlap. What was counted so far still belongs to the one that began last.
+// What was counted so far still belongs to the one that began last.
 bool ThreadRegions::make_innermost(const char* name) {
     take_reading();
-    const auto open = std::span{visits_}.first(depth_);
-    const auto found = std::find_if(open.rbegin(), open.rend(),
-                                    [&](const Visit& visit) { return visit.node->name->is(name); });
-    if (found == open.rend()) return false;
-    std::rotate(open.rbegin(), found, found + 1);
-    return true;
+    return visits_.make_innermost([&](const Visit& visit) { return visit.node->name->is(name); });
 }
 
 void ThreadRegions::close_innermost() {
-    const Visit& visit = visits_[--depth_];
+    const Visit& visit = visits_.pop();
     report::JournalRegion& region = *visit.node->region;
     const bool is_recursive = --visit.node->name->depth != 0;
     const bool is_first = region.calls == 0;

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "api/region_log.hpp"
+#include "core/open_visits.hpp"
 
 namespace tallis::api {
 
@@ -89,8 +90,7 @@ private:
     std::uint64_t next_label_ = 1;
     std::vector<std::size_t> uncounted_;
     std::optional<std::size_t> duration_;
-    std::vector<Visit> visits_;  // the open ones first, in the order in which they began
-    std::size_t depth_ = 0;
+    core::OpenVisits<Visit> visits_;
     std::vector<std::int64_t> now_;
     std::vector<std::int64_t> last_;  // the reading at the latest marker
 

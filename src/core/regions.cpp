@@ -1,45 +1,42 @@
 #include "core/regions.hpp"
 
-#include <algorithm>
-
 namespace tallis::core {
+namespace {
+
+auto is_visit_to(std::string_view name) {
+    return [name](const Visit& visit) { return visit.name == name; };
+}
+
+}  // namespace
 
 std::span<std::int64_t> RegionStack::begin(std::string_view name) {
-    if (depth_ == visits_.size())
-        visits_.push_back({.values = std::vector<std::int64_t>(instant_.size())});
-    Visit& visit = visits_[depth_];
-    visit.name = name;
+    if (!visits_.has_room())
+        visits_.add_room({.values = std::vector<std::int64_t>(instant_.size())});
+    const Visit* parent = visits_.innermost();
+    visits_.next().name = name;  // may throw, so it comes before the visit is open
+    Visit& visit = visits_.push();
     visit.number = begun_++;
-    visit.parent = depth_ == 0 ? std::nullopt : std::optional{visits_[depth_ - 1].number};
+    visit.parent = parent == nullptr ? std::nullopt : std::optional{parent->number};
     visit.interim.clear();
     visit.complete = true;
-    ++depth_;
     return visit.values;
 }
 
 bool RegionStack::note(std::string_view name, std::span<const std::int64_t> now) {
-    Visit* visit = find(name);
+    Visit* visit = visits_.find(is_visit_to(name));
     if (visit != nullptr) measure(now, visit->interim.emplace_back(visit->values));
     return visit != nullptr;
 }
 
 const Visit* RegionStack::end(std::string_view name, std::span<const std::int64_t> now) {
-    Visit* found = find(name);
-    if (found == nullptr) return nullptr;
-    std::rotate(found, found + 1, visits_.data() + depth_);
-    Visit& visit = visits_[--depth_];
+    if (!visits_.make_innermost(is_visit_to(name))) return nullptr;
+    Visit& visit = visits_.pop();
     measure(now, visit.values);
     return &visit;
 }
 
 void RegionStack::spoil() {
-    for (std::size_t depth = 0; depth < depth_; ++depth) visits_[depth].complete = false;
-}
-
-Visit* RegionStack::find(std::string_view name) {
-    for (std::size_t depth = depth_; depth > 0; --depth)
-        if (visits_[depth - 1].name == name) return &visits_[depth - 1];
-    return nullptr;
+    for (Visit& visit : visits_.all()) visit.complete = false;
 }
 
 // Turns a first reading into the values up to `now`.

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/open_visits.hpp"
+
 namespace tallis::core {
 
 // One pass through a region. Each value is a difference from its beginning, or an instant value.
@@ -38,15 +40,13 @@ public:
     // Something was missed, in every region that is open.
     void spoil();
 
-    [[nodiscard]] std::span<const Visit> open() const { return {visits_.data(), depth_}; }
+    [[nodiscard]] std::span<const Visit> open() const { return visits_.all(); }
 
 private:
-    Visit* find(std::string_view name);
     void measure(std::span<const std::int64_t> now, std::span<std::int64_t> first) const;
 
     std::vector<char> instant_;
-    std::vector<Visit> visits_;  // the open ones first, whose `values` are their first readings
-    std::size_t depth_ = 0;
+    OpenVisits<Visit> visits_;  // whose `values` are their first readings
     std::uint64_t begun_ = 0;
 };
 
